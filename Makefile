@@ -1,0 +1,48 @@
+TOOLS := $(CURDIR)/.tools
+export PATH := $(TOOLS):$(PATH)
+SOURCES := go.mod go.sum $(shell find cmd connector internal processor receiver -type f \
+	-not -name '*_test.go' -not -path '*/testdata/*' -not -path 'internal/tools/*' -not -name '*.md')
+
+.PHONY: build test lint generate check-generated demo clean
+.DELETE_ON_ERROR:
+
+build: bin/otelcol-apiserver bin/apiserverlog
+
+bin/otelcol-apiserver: builder-config.yaml $(SOURCES) $(TOOLS)/builder
+	builder --config builder-config.yaml
+	mkdir -p bin && mv _build/otelcol-apiserver $@
+
+bin/apiserverlog: $(SOURCES)
+	go build -trimpath -o $@ ./cmd/apiserverlog
+
+# The tests in integration/ run the programs in bin/.
+test: build
+	go test ./...
+	go -C integration test -count=1 ./...
+
+lint: $(TOOLS)/golangci-lint
+	go vet ./...
+	golangci-lint run ./...
+	go -C integration vet -tags e2e ./...
+	cd integration && golangci-lint run --build-tags e2e ./...
+
+generate: $(TOOLS)/mdatagen
+	go generate ./...
+	go mod tidy
+	go -C integration mod tidy
+
+check-generated: generate
+	git diff --exit-code
+	test -z "$$(git status --porcelain)"
+
+demo: build
+	scripts/demo.sh
+
+clean:
+	rm -rf bin _build out .tools
+
+$(TOOLS)/builder $(TOOLS)/mdatagen: internal/tools/go.mod
+	go -C internal/tools build -o $@ go.opentelemetry.io/collector/cmd/$(@F)
+
+$(TOOLS)/golangci-lint: internal/tools/lint/go.mod
+	go -C internal/tools/lint build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/apiserverlog/apiserverlog/internal/otlpsend"
+	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+)
+
+type converter struct {
+	input
+	endpoint, protocol, only string
+}
+
+// destination is where converted batches go.
+type destination interface {
+	Logs(context.Context, plog.Logs) error
+	Traces(context.Context, ptrace.Traces) error
+}
+
+func convertCommand() *cobra.Command {
+	var c converter
+	cmd := &cobra.Command{
+		Use:   "convert [FILE or FOLDER...]",
+		Short: "Write logs as OTLP records and spans, or send them to a backend",
+		Long: `Convert reads kube-apiserver logs and audit logs, in any wrapper, and writes OTLP/JSON
+to standard output, one document a line. With no file, or -, it reads standard input.
+
+With --otlp-endpoint it sends them instead. A URL is sent to over HTTP, unless its
+scheme is grpc or grpcs or its port is 4317; HOST:PORT is sent to over gRPC, unless its
+port is 4318. The OTEL_EXPORTER_OTLP_ variables set headers, TLS, protocol, compression
+and timeout.`,
+		Example: `  apiserverlog convert kube-apiserver.log audit.log > otlp.jsonl
+  kubectl -n kube-system logs kube-apiserver-node1 | apiserverlog convert --otlp-endpoint http://localhost:4318`,
+		RunE: c.run,
+	}
+	c.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&c.record.KeepOriginal, "keep-original", false, "keep each entry's text in log.record.original")
+	flags.BoolVar(&c.record.KeepAuditObjects, "keep-audit-objects", false, "keep the request and response objects of audit events, which can hold secrets")
+	flags.StringVar(&c.endpoint, "otlp-endpoint", "", "send to this OTLP backend, as http://localhost:4318 or localhost:4317")
+	flags.StringVar(&c.protocol, "otlp-protocol", "", "grpc, http/protobuf or http/json (default: from the endpoint)")
+	flags.StringVar(&c.only, "only", "", "logs or traces, for a backend that takes one signal")
+	return cmd
+}
+
+func (c *converter) run(cmd *cobra.Command, arguments []string) error {
+	if c.only != "" && c.only != "logs" && c.only != "traces" {
+		return fmt.Errorf("--only: want logs or traces, not %q", c.only)
+	}
+	var to destination = jsonLines{cmd.OutOrStdout()}
+	if cmd.Flags().Changed("otlp-endpoint") {
+		sender, err := otlpsend.New(c.endpoint, c.protocol)
+		if err != nil {
+			return err
+		}
+		defer sender.Close()
+		to = sender
+	} else if c.protocol != "" {
+		return errors.New("--otlp-protocol needs --otlp-endpoint")
+	}
+	var records, spans int64
+	summary, err := c.read(cmd, arguments, func(b pipeline.Batch) (err error) {
+		if c.only != "traces" {
+			records += int64(b.Logs.LogRecordCount())
+			err = to.Logs(cmd.Context(), b.Logs)
+		}
+		if c.only != "logs" && err == nil {
+			spans += int64(b.Traces.SpanCount())
+			err = to.Traces(cmd.Context(), b.Traces)
+		}
+		return err
+	})
+	printNotices(cmd.ErrOrStderr(), summary)
+	if errors.Is(err, otlpsend.ErrUnsupported) && c.only == "" {
+		return fmt.Errorf("%w\nfor a backend that takes one signal, add --only traces or --only logs", err)
+	}
+	if err == nil && c.endpoint != "" {
+		notify(cmd.ErrOrStderr(), "sent %s and %s", count(records, "record", "records"), count(spans, "span", "spans"))
+	}
+	return err
+}
+
+// jsonLines writes batches as the file exporter does.
+type jsonLines struct{ out io.Writer }
+
+func (j jsonLines) Logs(_ context.Context, logs plog.Logs) error {
+	return j.write((&plog.JSONMarshaler{}).MarshalLogs(logs))
+}
+
+func (j jsonLines) Traces(_ context.Context, traces ptrace.Traces) error {
+	if traces.SpanCount() == 0 {
+		return nil
+	}
+	return j.write((&ptrace.JSONMarshaler{}).MarshalTraces(traces))
+}
+
+func (j jsonLines) write(document []byte, err error) error {
+	if err == nil {
+		_, err = j.out.Write(append(document, '\n'))
+	}
+	return err
+}

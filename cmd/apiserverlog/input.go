@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/apiserverlog/apiserverlog/internal/clock"
+	"github.com/apiserverlog/apiserverlog/internal/logfile"
+	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/internal/terminal"
+)
+
+// input holds the flags that say how to read logs.
+type input struct {
+	timezone string
+	year     int
+	record   record.Options
+}
+
+func (in *input) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&in.timezone, "timezone", "", "zone of the apiserver's clock, as Asia/Kolkata or +05:30 (default: from the log, else UTC)")
+	cmd.Flags().IntVar(&in.year, "year", 0, "year of each log's first entry (default: from the log, else from the file's time)")
+}
+
+// read runs the logs that arguments name through consume. It shows progress, but prints no summary.
+func (in *input) read(cmd *cobra.Command, arguments []string, consume func(pipeline.Batch) error) (pipeline.Summary, error) {
+	zone, err := clock.ParseZone(in.timezone)
+	if err != nil {
+		return pipeline.Summary{}, fmt.Errorf("--timezone: %w", err)
+	}
+	if err := clock.CheckYear(in.year); err != nil {
+		return pipeline.Summary{}, fmt.Errorf("--year: %w", err)
+	}
+	if len(arguments) == 0 && isTerminal(cmd.InOrStdin()) {
+		return pipeline.Summary{}, errors.New("name a log file or folder, or pipe a log in; to paste one, use -")
+	}
+	files, err := logfile.Find(arguments)
+	if err != nil {
+		return pipeline.Summary{}, err
+	}
+	options := pipeline.Options{
+		Files: files, Stdin: cmd.InOrStdin(), Record: in.record,
+		Clock: clock.Settings{Year: in.year, Zone: zone}, Progress: new(atomic.Int64),
+	}
+	if isTerminal(cmd.ErrOrStderr()) {
+		defer showProgress(cmd.ErrOrStderr(), files, options.Progress)()
+	}
+	return pipeline.Run(cmd.Context(), options, consume)
+}
+
+// printNotices tells the user what was guessed, left out or not understood.
+func printNotices(stderr io.Writer, s pipeline.Summary) {
+	if s.GuessedYear {
+		notify(stderr, "a log shows no year, so it was guessed from the file's time or today's date; set it with --year")
+	}
+	if s.NotUnderstood > 0 {
+		notify(stderr, "%s not understood and passed on as text; the first: %s",
+			count(s.NotUnderstood, "line was", "lines were"), terminal.Safe(s.FirstNotUnderstood, 200))
+	}
+	if s.IncompleteBlocks > 0 {
+		notify(stderr, "%s cut short and marked as incomplete", count(s.IncompleteBlocks, "Trace block was", "Trace blocks were"))
+	}
+	if s.LimitsReached > 0 {
+		notify(stderr, "%s past a limit, and passed on in pieces or unparsed", count(s.LimitsReached, "record was", "records were"))
+	}
+	if len(s.Skipped) > 0 {
+		notify(stderr, "%s not text and skipped; the first: %s", count(int64(len(s.Skipped)), "file was", "files were"), s.Skipped[0])
+	}
+}
+
+func count(n int64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+// isTerminal takes a reader or a writer.
+func isTerminal[Stream any](stream Stream) bool {
+	file, ok := any(stream).(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

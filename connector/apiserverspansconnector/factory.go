@@ -1,0 +1,25 @@
+package apiserverspansconnector
+
+import (
+	"context"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/connector"
+	"go.opentelemetry.io/collector/consumer"
+
+	"github.com/apiserverlog/apiserverlog/connector/apiserverspansconnector/internal/metadata"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+)
+
+// NewFactory returns the factory of the apiserver_spans connector.
+func NewFactory() connector.Factory {
+	return connector.NewFactory(metadata.Type, defaultConfig, connector.WithLogsToTraces(createLogsToTraces, metadata.LogsToTracesStability))
+}
+
+func defaultConfig() component.Config {
+	return &Config{RequestSpans: RequestSpansConfig{Source: sourceAudit, MinDuration: request.Slow}}
+}
+
+func createLogsToTraces(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Traces) (connector.Logs, error) {
+	return newConnector(set, cfg.(*Config), next)
+}

@@ -1,0 +1,23 @@
+display_name: kube-apiserver Spans Connector
+type: apiserver_spans
+github_project: apiserverlog/apiserverlog
+
+status:
+  disable_codecov_badge: true
+  class: connector
+  stability:
+    alpha: [logs_to_traces]
+
+tests:
+  config:
+
+telemetry:
+  metrics:
+    connector_apiserver_spans_dropped_spans:
+      enabled: true
+      description: Spans that the traces pipeline refused with a permanent error.
+      stability: alpha
+      unit: "{span}"
+      sum:
+        value_type: int
+        monotonic: true

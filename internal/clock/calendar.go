@@ -1,0 +1,127 @@
+package clock
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	day = int64(24 * time.Hour)
+	// zoneStep divides every zone's offset.
+	zoneStep = int64(15 * time.Minute)
+	maxZone  = int64(14 * time.Hour)
+)
+
+// The years that a log may claim. Nanoseconds since 1970 fit an int64 until 2262.
+const (
+	MinYear = 1971
+	MaxYear = 2200
+)
+
+// Wall is a reading of klog's clock, which shows no year and no zone.
+type Wall struct {
+	Month, Day int
+	Nanos      int64 // since midnight
+}
+
+// Exists reports whether some year has this day.
+func (w Wall) Exists() bool {
+	days := [...]int{31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+	return w.Month >= 1 && w.Month <= 12 && w.Day >= 1 && w.Day <= days[w.Month-1]
+}
+
+// In returns the reading in a year, as if its zone were UTC.
+func (w Wall) In(year int) int64 {
+	return time.Date(year, time.Month(w.Month), w.Day, 0, 0, 0, 0, time.UTC).UnixNano() + w.Nanos
+}
+
+// fit steps back to a year that has this day, so that 29 February never becomes 1 March.
+func (w Wall) fit(year int) int {
+	for w.Month == 2 && w.Day == 29 && (year%4 != 0 || year%100 == 0 && year%400 != 0) {
+		year--
+	}
+	return year
+}
+
+// latestYear is the last year in which the reading is not after an instant, in any zone.
+func (w Wall) latestYear(notAfter int64) int {
+	year := w.fit(time.Unix(0, notAfter+day).UTC().Year())
+	if w.In(year) > notAfter+day {
+		year = w.fit(year - 1)
+	}
+	return year
+}
+
+// nearestYear is the year that puts the reading closest to an instant.
+func (w Wall) nearestYear(instant int64) int {
+	return w.latestYear(instant + 182*day)
+}
+
+// LastLeapDay returns the latest 29 February that is not after t.
+func LastLeapDay(t time.Time) time.Time {
+	leapDay := Wall{Month: 2, Day: 29}
+	return time.Unix(0, leapDay.In(leapDay.latestYear(t.UnixNano()))).UTC()
+}
+
+// Plausible reports whether a time could have come from a log.
+func Plausible(t time.Time) bool {
+	return t.Year() >= MinYear && t.Year() <= MaxYear
+}
+
+// ZoneBetween returns the offset, in seconds, at which a local reading names an
+// instant. It fails where no zone brings the two within tolerance.
+func ZoneBetween(local, instant int64, tolerance time.Duration) (offset int, ok bool) {
+	distance := time.Duration(local - instant)
+	rounded := distance.Round(time.Duration(zoneStep))
+	if rounded.Abs() > time.Duration(maxZone) || (distance-rounded).Abs() > tolerance {
+		return 0, false
+	}
+	return int(rounded / time.Second), true
+}
+
+// ParseZone reads an IANA name, or an offset such as +05:30. It returns nil for "".
+func ParseZone(name string) (*time.Location, error) {
+	if name == "" {
+		return nil, nil
+	}
+	if t, err := time.Parse("-07:00", name); err == nil {
+		_, offset := t.Zone()
+		return time.FixedZone(name, offset), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf("want a name such as Asia/Kolkata or an offset such as +05:30: %w", err)
+	}
+	return zone, nil
+}
+
+// CheckYear accepts a year setting, where 0 means unset.
+func CheckYear(year int) error {
+	if year != 0 && (year < MinYear || year > MaxYear) {
+		return fmt.Errorf("%d is not a year from %d to %d", year, MinYear, MaxYear)
+	}
+	return nil
+}
+
+// offsetIn returns a zone's offset at a local reading. In the hour that the end
+// of summer time repeats, it takes the one that falls closest to hint.
+func offsetIn(zone *time.Location, local, hint int64) int {
+	at := func(instant int64) int {
+		_, offset := time.Unix(0, instant).In(zone).Zone()
+		return offset
+	}
+	before, after := at(local-day), at(local+day)
+	if before == after {
+		return before
+	}
+	early, late := local-int64(before)*1e9, local-int64(after)*1e9
+	switch {
+	case at(late) != after:
+		return before
+	case at(early) != before:
+		return after
+	case time.Duration(late-hint).Abs() < time.Duration(early-hint).Abs():
+		return after
+	}
+	return before
+}

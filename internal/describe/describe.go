@@ -1,0 +1,149 @@
+// Package describe writes the attributes that records and spans share.
+package describe
+
+import (
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/apiserverlog/apiserverlog/internal/attr"
+	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/traceblock"
+)
+
+// Text sets an attribute unless its value is empty.
+func Text(to pcommon.Map, key, value string) {
+	if value != "" {
+		to.PutStr(key, value)
+	}
+}
+
+// Damage marks what is cut short or past a limit.
+func Damage(to pcommon.Map, incomplete bool, reached limit.Name) {
+	if incomplete {
+		to.PutBool(attr.Incomplete, true)
+	}
+	Text(to, attr.Limit, string(reached))
+}
+
+// Target writes what a request names.
+func Target(to pcommon.Map, t *request.Target, verb string) {
+	Text(to, attr.Verb, verb)
+	Text(to, attr.Method, request.Method(verb))
+	Text(to, attr.URLPath, t.Path)
+	Text(to, attr.URLQuery, t.Query)
+	Text(to, attr.Route, t.Route)
+	Text(to, attr.APIGroup, t.Group)
+	Text(to, attr.APIVersion, t.Version)
+	Text(to, attr.Namespace, t.Namespace)
+	Text(to, attr.Resource, t.Resource)
+	Text(to, attr.Name, t.Name)
+	Text(to, attr.Subresource, t.Subresource)
+}
+
+// Block writes what a block's record and its root span both carry.
+func Block(to pcommon.Map, b *traceblock.Block) {
+	if b.Number >= 0 {
+		to.PutInt(attr.TraceNumber, b.Number)
+	}
+	to.PutStr(attr.Cause, b.Cause().String())
+	Node(to, &b.Root)
+	Damage(to, b.Incomplete, b.Limit)
+}
+
+// Node writes the fields of a trace or step.
+func Node(to pcommon.Map, n *traceblock.Node) {
+	isRequest := n.IsRequest()
+	if isRequest {
+		target, verb := RequestOf(n)
+		Target(to, &target, verb)
+		if target.LongRunning(verb) {
+			to.PutBool(attr.LongRunning, true)
+		}
+	}
+	if n.IsEtcd() {
+		to.PutStr(attr.DBSystem, "etcd")
+	}
+	for _, field := range n.Fields {
+		if n.IsStep || !traceField(to, n, field, isRequest) {
+			to.PutStr(attr.PairPrefix+field.Key, field.Value)
+		}
+	}
+}
+
+// verbsOfNames gives request traces before 1.26 the verb that later ones print.
+var verbsOfNames = map[string]string{
+	"Get": "GET", "List": "LIST", "Create": "POST", "Update": "PUT", "Patch": "PATCH", "Delete": "DELETE", "WatchList": "WATCH",
+}
+
+// RequestOf returns what a request's trace names.
+func RequestOf(n *traceblock.Node) (target request.Target, verb string) {
+	target = request.ParsePath(n.Fields.Get("url"))
+	if target.Resource == "" {
+		target.Resource = n.Fields.Get("resource")
+	}
+	if verb = n.Fields.Get("verb"); verb == "" {
+		verb = verbsOfNames[n.Name]
+	}
+	return target, verb
+}
+
+// traceField writes a field that has a name of its own.
+func traceField(to pcommon.Map, n *traceblock.Node, f traceblock.Field, isRequest bool) (named bool) {
+	key, named := fieldNames[f.Key]
+	if !named && isRequest {
+		key, named = requestFieldNames[f.Key]
+	}
+	switch {
+	case named:
+		Text(to, key, f.Value)
+	case f.Key == "protocol":
+		Text(to, attr.ProtocolVersion, protocolVersion(f.Value))
+	case f.Key == "resource" && n.IsWebhook(): // apps/v1, Resource=deployments
+		groupVersion, resource, _ := strings.Cut(f.Value, ", Resource=")
+		group, version, _ := strings.Cut(groupVersion, "/")
+		Text(to, attr.APIGroup, group)
+		Text(to, attr.APIVersion, version)
+		Text(to, attr.Resource, resource)
+	case f.Key == "resource": // leases.coordination.k8s.io
+		resource, group, _ := strings.Cut(f.Value, ".")
+		Text(to, attr.Resource, resource)
+		Text(to, attr.APIGroup, group)
+	default:
+		return false
+	}
+	return true
+}
+
+// protocolVersion writes HTTP/2.0 as the conventions do: "2".
+func protocolVersion(protocol string) string {
+	if protocol == "HTTP/2.0" {
+		return "2"
+	}
+	return strings.TrimPrefix(protocol, "HTTP/")
+}
+
+var fieldNames = map[string]string{
+	"audit-id":      attr.AuditID,
+	"client":        attr.ClientAddress,
+	"configuration": attr.WebhookConfiguration,
+	"group":         attr.APIGroup,
+	"key":           attr.StorageKey,
+	"method":        attr.Method,
+	"subresource":   attr.Subresource,
+	"type":          attr.StorageType,
+	"url":           attr.URLPath,
+	"user-agent":    attr.UserAgent,
+	"webhook":       attr.WebhookName,
+}
+
+var requestFieldNames = map[string]string{
+	"api-group":   attr.APIGroup,
+	"api-version": attr.APIVersion,
+	"name":        attr.Name,
+	"namespace":   attr.Namespace,
+	"resource":    attr.Resource,
+	"scope":       attr.Scope,
+	"verb":        attr.Verb,
+}

@@ -1,0 +1,147 @@
+package entry
+
+import (
+	"strings"
+
+	"github.com/apiserverlog/apiserverlog/internal/envelope"
+	"github.com/apiserverlog/apiserverlog/internal/klog"
+)
+
+// longLine is the length past which any line may be a flattened log.
+const longLine = 16 << 10
+
+// WriteRun reads a run of a file, as Cut returned it.
+func (f *Framer) WriteRun(run string) {
+	if run == "" {
+		return
+	}
+	base := f.mark
+	f.write(run, base, true)
+	f.mark = base + len(run)
+	// The rest of the line may yet come.
+	f.MidEntry = f.MidEntry || run[len(run)-1] != '\n' && run[len(run)-1] != '}'
+}
+
+// WriteBody reads a record's body: a line, an entry or many. Entries that begin in it carry mark.
+func (f *Framer) WriteBody(body string, mark int) {
+	f.write(body, mark, false)
+}
+
+// WriteLine reads a line that is already unwrapped. Its text can hold line breaks.
+func (f *Framer) WriteLine(l envelope.Line, mark int) {
+	f.mark, f.endMark = mark, mark
+	f.addWrapped(&l)
+}
+
+// write reads lines. If byOffset, each is marked with its offset from mark.
+func (f *Framer) write(text string, mark int, byOffset bool) {
+	var l envelope.Line
+	tryIndented := true
+	for rest := text; rest != ""; {
+		if f.mark = mark; byOffset {
+			f.mark += len(text) - len(rest)
+		}
+		f.endMark = f.mark
+		line, after, terminated := strings.Cut(rest, "\n")
+		tidy := envelope.Tidy(line)
+		if tidy != "" && (tidy[0] == '{' || tidy[0] == '[') {
+			if len(tidy) > 1 {
+				if tidy = f.readDocuments(tidy); tidy == "" {
+					rest = after
+					continue
+				}
+			} else if tryIndented {
+				// One failure ends the tries, each of which can read all the text.
+				document := rest[strings.IndexAny(rest, "{["):]
+				if unread := f.readDocuments(document); len(unread) < len(document) {
+					rest = unread
+					continue
+				}
+				tryIndented = false
+			}
+		}
+		l = envelope.Line{Text: tidy}
+		l.Unwrap()
+		alone := len(rest) == len(text) && len(after) < len("\r\n\n")
+		f.addUnwrapped(&l, !l.Wrapped && (alone || byOffset && !terminated))
+		rest = after
+	}
+}
+
+// readDocuments reads the JSON wrappers that start text, and returns what follows them.
+func (f *Framer) readDocuments(text string) (rest string) {
+	for envelope.MayBeDocument(text) {
+		lines, rest := envelope.CutDocument(text)
+		if lines == nil {
+			break
+		}
+		for i := range lines {
+			f.addWrapped(&lines[i])
+		}
+		text = strings.TrimLeft(rest, " \t\r\n")
+	}
+	return text
+}
+
+// addWrapped takes text that came out of a JSON wrapper.
+func (f *Framer) addWrapped(l *envelope.Line) {
+	mark := f.mark
+	for rest, more := l.Text, true; more; {
+		line := *l
+		line.Text, rest, more = strings.Cut(rest, "\n")
+		line.Text, line.Partial, f.mark = envelope.Tidy(line.Text), l.Partial && !more, mark
+		f.addUnwrapped(&line, false)
+	}
+}
+
+// addUnwrapped takes a line or fragment. mayBeFlat says that it could be a whole log on one line.
+func (f *Framer) addUnwrapped(l *envelope.Line, mayBeFlat bool) {
+	if (l.Partial || len(f.fragments) > 0) && !f.joinFragment(l) {
+		return
+	}
+	if !mayBeFlat && len(l.Text) <= longLine && (!klog.HasStamp(l.Text) || !klog.Collapsed(l.Text)) {
+		f.addLine(l)
+		return
+	}
+	whole := *l
+	for rest, first := l.Text, true; rest != "" || first; first = false {
+		n := lineEnd(rest, first)
+		*l = whole
+		l.Text = rest[:n]
+		if rest = strings.TrimLeft(rest[n:], " "); rest != "" {
+			l.Text = strings.TrimRight(l.Text, " ")
+		}
+		f.addLine(l)
+	}
+}
+
+// Pause hands on the entries that look whole, because no more text is at hand.
+func (f *Framer) Pause() {
+	for i := 0; i < len(f.open); {
+		if f.open[i].expects.unfinished() {
+			i++
+		} else {
+			f.finish(i)
+		}
+	}
+}
+
+// Flush hands on everything, as it is.
+func (f *Framer) Flush() {
+	for len(f.fragments) > 0 {
+		f.finishFragment(0)
+	}
+	for i := range f.open {
+		p := &f.open[i]
+		f.MidEntry = f.MidEntry || !p.parked && p.expects.unfinished() && p.expects != oldBlockLine
+	}
+	midEntry := f.MidEntry
+	f.finishAll()
+	f.MidEntry = midEntry
+}
+
+func (f *Framer) finishAll() {
+	for len(f.open) > 0 {
+		f.finish(0)
+	}
+}

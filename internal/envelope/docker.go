@@ -1,0 +1,18 @@
+package envelope
+
+import "strings"
+
+// fromDocker reads a record of Docker's json-file driver, or of Fluent Bit's file and stdout outputs:
+//
+//	{"log":"text\n","stream":"stderr","time":"2026-04-07T00:52:13.503187654Z"}
+func fromDocker(m members) (Line, bool) {
+	text, ok := m.text("log")
+	if !ok || !m["stream"].Exists() && !m["time"].Exists() && !m["date"].Exists() {
+		return Line{}, false
+	}
+	line := Line{Text: text, Time: ParseTime(m["time"].Str), Origin: Origin{Writer: m["stream"].Str}}
+	// Only Docker keeps the line break, so only there does a missing one mark a fragment.
+	isDockers := len(m) == 3 && m["stream"].Exists() && m["time"].Exists() || m["attrs"].Exists()
+	line.Partial = isDockers && !strings.HasSuffix(text, "\n")
+	return line, true
+}

@@ -1,0 +1,124 @@
+package record
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/apiserverlog/apiserverlog/internal/attr"
+	"github.com/apiserverlog/apiserverlog/internal/clock"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
+	"github.com/apiserverlog/apiserverlog/internal/entry"
+	"github.com/apiserverlog/apiserverlog/internal/envelope"
+	"github.com/apiserverlog/apiserverlog/internal/jsontext"
+	"github.com/apiserverlog/apiserverlog/internal/klog"
+	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/rusttracing"
+)
+
+// parseJSON reads an audit event, or a line of klog's JSON format or of zap.
+func (p *Parser) parseJSON(text string) (form Form, original string) {
+	object, ok := jsontext.Object(text)
+	if !ok {
+		if jsontext.TooDeep(text) {
+			p.reach(limit.JSONShape)
+		}
+		return FormUnknown, text
+	}
+	if request.IsAudit(text) && p.audit.Parse(object) {
+		p.putAudit()
+		if p.KeepOriginal && !p.KeepAuditObjects && len(p.audit.Objects) > 0 {
+			text = request.WithoutObjects(object)
+		}
+		return FormAudit, text
+	}
+	line, err := klog.ParseJSON(object, p.pairs[:0])
+	if err != nil {
+		if errors.Is(err, klog.ErrTooManyPairs) {
+			p.reach(limit.PairCount)
+		}
+		return FormUnknown, text
+	}
+	p.pairs = line.Pairs
+	p.setDate(line.Date)
+	p.setLevel(line.Level)
+	var from place
+	if from.file, from.line, ok = klog.SplitCaller(line.Caller); !ok && line.Caller != "" {
+		line.Pairs = append(line.Pairs, klog.Pair{Key: "caller", Value: line.Caller})
+	}
+	return p.putMessage(FormJSON, line.Message, line.Pairs, from), text
+}
+
+func (p *Parser) setDate(date clock.Date) {
+	p.record.SetTimestamp(pcommon.NewTimestampFromTime(date.Time))
+	p.clock.Learn(date)
+}
+
+// parseOther reads the formats that are found beside the apiserver's own.
+func (p *Parser) parseOther(text string) Form {
+	if p.audit.ParseLegacy(text) {
+		p.putAudit()
+		return FormAudit
+	}
+	if line, ok := rusttracing.Parse(text); ok {
+		p.putRustLine(&line)
+		return FormOther
+	}
+	if _, isBanner := envelope.FromBanner(text); isBanner || p.parseLogrus(text) {
+		return FormOther
+	}
+	if date, ok := entry.FullDate(text); ok {
+		p.clock.Learn(date)
+	}
+	return FormUnknown
+}
+
+// parseLogrus reads k3s's own `time="..." level=info msg="..."`.
+func (p *Parser) parseLogrus(text string) bool {
+	if !strings.HasPrefix(text, `time="`) {
+		return false
+	}
+	pairs, err := klog.ParsePairs(text, p.pairs[:0])
+	if err != nil || len(pairs) < 3 || pairs[1].Key != "level" || pairs[1].Value == "" || pairs[2].Key != "msg" {
+		return false
+	}
+	if at := envelope.ParseTime(pairs[0].Value); at != 0 {
+		p.setDate(clock.Date{Time: time.Unix(0, at).UTC()})
+	}
+	p.setLevel(pairs[1].Value)
+	p.record.Body().SetStr(pairs[2].Value)
+	p.putPairs(&p.pairKeys, attr.PairPrefix, pairs[3:])
+	return true
+}
+
+func (p *Parser) putRustLine(line *rusttracing.Line) {
+	if line.Wall.Exists() {
+		p.record.SetTimestamp(pcommon.Timestamp(p.clock.Time(line.Wall, p.wrapper)))
+		p.Stats.GuessedYear = p.Stats.GuessedYear || p.clock.YearIsGuessed()
+	} else if !line.Time.IsZero() {
+		p.setDate(clock.Date{Time: line.Time})
+	}
+	p.setLevel(line.Level)
+	p.record.Body().SetStr(line.Message)
+	p.attrs.PutStr("tracing.target", line.Target)
+	describe.Text(p.attrs, "tracing.spans", strings.Join(line.Spans, ":"))
+	p.putPairs(&keyCache{}, "tracing.", line.Fields)
+
+	url := line.Fields.Get("http.url")
+	describe.Text(p.attrs, attr.URLFull, url)
+	if _, located, ok := strings.Cut(url, "://"); ok {
+		slash := strings.IndexByte(located+"/", '/')
+		host, port := request.SplitAddress(located[:slash])
+		describe.Text(p.attrs, attr.ServerAddress, host)
+		if port != 0 {
+			p.attrs.PutInt(attr.ServerPort, int64(port))
+		}
+		url = located[slash:]
+	}
+	target := request.ParseURI(url)
+	describe.Target(p.attrs, &target, "")
+	describe.Text(p.attrs, attr.Method, line.Fields.Get("http.method"))
+}

@@ -1,0 +1,191 @@
+package apiserverlogprocessor
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"hash/maphash"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/apiserverlog/apiserverlog/internal/attr"
+	"github.com/apiserverlog/apiserverlog/internal/clock"
+	"github.com/apiserverlog/apiserverlog/internal/envelope"
+)
+
+// maxInflated bounds a compressed body. CloudWatch's payloads are 1 MB before they are unpacked.
+const maxInflated = 32 << 20
+
+// shipped is what a record from another shipper holds.
+type shipped struct {
+	text       string
+	hasText    bool
+	compressed bool
+	// fragment: the shipper passed on a container runtime's P mark.
+	fragment bool
+	// identity is a hash of the record's attributes that name its source.
+	identity uint64
+}
+
+func readShipped(r plog.LogRecord) shipped {
+	var s shipped
+	s.readLabels(r.Attributes())
+	switch body := r.Body(); body.Type() {
+	case pcommon.ValueTypeStr:
+		s.text, s.hasText = body.Str(), true
+	case pcommon.ValueTypeBytes:
+		s.readBytes(body.Bytes().AsRaw())
+	case pcommon.ValueTypeMap:
+		if _, s.text, s.hasText = textIn(body.Map()); s.hasText {
+			s.readLabels(body.Map())
+		} else {
+			s.text, s.hasText = body.AsString(), true // A JSON line that the shipper has decoded.
+		}
+	case pcommon.ValueTypeEmpty: // fluent_forward makes attributes of all keys but log and message.
+		_, s.text, s.hasText = textIn(r.Attributes())
+	}
+	return s
+}
+
+func (s *shipped) readBytes(raw []byte) {
+	if !bytes.HasPrefix(raw, []byte{0x1f, 0x8b}) {
+		s.text, s.hasText = string(raw), true
+		return
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(raw))
+	if err != nil {
+		return
+	}
+	var text strings.Builder
+	if n, err := io.Copy(&text, io.LimitReader(reader, maxInflated+1)); err == nil && n <= maxInflated {
+		s.text, s.hasText, s.compressed = text.String(), true, true
+	}
+}
+
+// textIn finds the log line among the keys of a map.
+func textIn(m pcommon.Map) (key, text string, ok bool) {
+	for _, key := range [...]string{"log", "message", "MESSAGE"} {
+		switch value, ok := m.Get(key); {
+		case ok && value.Type() == pcommon.ValueTypeStr:
+			return key, value.Str(), true
+		case ok && value.Type() == pcommon.ValueTypeBytes:
+			return key, string(value.Bytes().AsRaw()), true
+		}
+	}
+	return "", "", false
+}
+
+func (s *shipped) readLabels(m pcommon.Map) {
+	for key, value := range m.All() {
+		if key == "_p" || key == "logtag" {
+			s.fragment = value.Str() == "P"
+		} else if namesSource(key) {
+			s.identity += hashAttribute(key, value)
+		}
+	}
+}
+
+// sourceWords are parts of the keys under which shippers say where a line is from.
+// Other keys, such as an offset or a cursor, can differ between the lines of one entry.
+var sourceWords = [...]string{
+	"path", "file", "stream", "tag", "host", "node", "pod", "container", "kubernetes", "k8s", "namespace",
+	"unit", "identifier", "pid", "source", "cluster", "instance", "service", "server",
+}
+
+func namesSource(key string) bool {
+	switch key {
+	case "time", attr.Original:
+		return false
+	case "log.iostream", attr.FilePath, "log.file.name":
+		return true
+	}
+	key = strings.ToLower(key)
+	for _, varying := range [...]string{"time", "offset", "record", "line", "partial", "code"} {
+		if strings.Contains(key, varying) {
+			return false
+		}
+	}
+	for _, word := range sourceWords {
+		if strings.Contains(key, word) {
+			return true
+		}
+	}
+	return false
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// hashResource and the hashes of attributes are added up, so their order does not matter.
+func hashResource(m pcommon.Map) (hash uint64) {
+	for key, value := range m.All() {
+		hash += hashAttribute(key, value)
+	}
+	return hash
+}
+
+func hashAttribute(key string, value pcommon.Value) uint64 {
+	return maphash.Comparable(hashSeed, [2]string{key, value.AsString()})
+}
+
+// originOf reads which program wrote a record's line from what its shipper added.
+func originOf(c carrier) envelope.Origin {
+	maps := []pcommon.Map{c.resource.Resource().Attributes(), c.record.Attributes()}
+	if body := c.record.Body(); body.Type() == pcommon.ValueTypeMap {
+		maps = append(maps, body.Map())
+	}
+	for _, m := range maps {
+		if pod, ok := m.Get("kubernetes"); ok && pod.Type() == pcommon.ValueTypeMap {
+			maps = append(maps, pod.Map())
+		}
+	}
+	find := func(keys ...string) (text string) {
+		for _, key := range keys {
+			for _, m := range maps {
+				text = cmp.Or(text, textOf(m, key))
+			}
+		}
+		return text
+	}
+	if container := find(attr.ContainerName, "container_name"); container != "" {
+		return envelope.InContainer(find(attr.PodNamespace, "namespace_name"), find(attr.PodName, "pod_name"), container)
+	}
+	if unit := find("SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT"); unit != "" {
+		return envelope.Origin{Service: envelope.ServiceOfUnit(unit), Host: find("_HOSTNAME")}
+	}
+	if stream := find("logStreamName", "cloudwatch.log.stream"); stream != "" {
+		return envelope.OfLogStream(stream)
+	}
+	return envelope.FromPath(find(attr.FilePath, "path", "log.file.name"))
+}
+
+// stampOf returns the time that a shipper took from a line's wrapper, or put on it itself.
+func stampOf(r plog.LogRecord, now time.Time) clock.Stamp {
+	attributes := r.Attributes()
+	if _, fromContainerOperator := attributes.Get("log.iostream"); fromContainerOperator {
+		return clock.Stamp{UnixNano: int64(r.Timestamp())}
+	}
+	if stamp := textOf(attributes, "time"); stamp != "" {
+		if at := envelope.ParseTime(stamp); at != 0 {
+			return clock.Stamp{UnixNano: at}
+		}
+	}
+	if stamp := textOf(attributes, "__REALTIME_TIMESTAMP"); stamp != "" {
+		if micros, err := strconv.ParseInt(stamp, 10, 64); err == nil && clock.Plausible(time.UnixMicro(micros)) {
+			return clock.Stamp{UnixNano: micros * 1e3}
+		}
+	}
+	// A time close to the present may be only that at which the shipper read an old line.
+	return clock.Stamp{UnixNano: int64(r.Timestamp()), Weak: now.Sub(r.Timestamp().AsTime()).Abs() < time.Hour}
+}
+
+func textOf(m pcommon.Map, key string) string {
+	if value, ok := m.Get(key); ok {
+		return value.Str()
+	}
+	return ""
+}

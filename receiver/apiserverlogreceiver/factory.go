@@ -1,0 +1,25 @@
+package apiserverlogreceiver
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/receiver"
+
+	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
+)
+
+// NewFactory returns the factory of the apiserver_log receiver.
+func NewFactory() receiver.Factory {
+	return receiver.NewFactory(metadata.Type, defaultConfig, receiver.WithLogs(createLogs, metadata.LogsStability))
+}
+
+func defaultConfig() component.Config {
+	return &Config{StartAt: "end", PollInterval: 200 * time.Millisecond, ForceFlushPeriod: 2 * time.Second}
+}
+
+func createLogs(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Logs) (receiver.Logs, error) {
+	return newReceiver(set, cfg.(*Config), next)
+}

@@ -1,0 +1,112 @@
+package apiserverlogreceiver
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.uber.org/zap"
+
+	"github.com/apiserverlog/apiserverlog/internal/attr"
+	"github.com/apiserverlog/apiserverlog/internal/clock"
+	"github.com/apiserverlog/apiserverlog/internal/entry"
+	"github.com/apiserverlog/apiserverlog/internal/envelope"
+	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
+)
+
+const (
+	firstRetry = 50 * time.Millisecond
+	lastRetry  = 5 * time.Second
+)
+
+// read hands on the runs that fileconsumer found in one file. fileconsumer moves
+// its offset whatever this returns, unless ctx is done, so it returns only once
+// every entry has been accepted or refused for good.
+func (r *logsReceiver) read(ctx context.Context, runs [][]byte, attributes map[string]any, _ int64, offsets []int64) error {
+	path, _ := attributes[attr.FilePath].(string)
+	state, known := loadState(attributes)
+	if !known {
+		state.Clock = lookAhead(path, runs, offsets[len(runs)])
+		if envelope.IsUTF16(runs[0]) {
+			r.set.Logger.Warn("The file is UTF-16, so its text passes on unparsed. Convert it to UTF-8, or read it with the apiserverlog command.",
+				zap.String("path", path))
+		}
+	}
+	file, c := record.FileAt(path), clock.Clock{Evidence: state.Clock, Now: time.Now()}
+	var batch entry.Batch
+	framer := entry.Framer{Emit: batch.Add, Position: state.Position}
+	for i, run := range runs {
+		framer.WriteRun(string(run))
+		if i == len(runs)-1 {
+			framer.Flush()
+			r.markStalledLine(batch.Entries, run, path)
+		} else if !batch.Full() {
+			continue
+		}
+		if r.deliver(ctx, batch.Entries, file, &c); ctx.Err() != nil {
+			return nil
+		}
+		batch.Reset()
+	}
+	state = fileState{Clock: c.Evidence, Position: framer.Position}
+	state.save(attributes)
+	return nil
+}
+
+// markStalledLine marks a line whose writer stopped before its end.
+// A file that was saved without its last line break is no such case.
+func (r *logsReceiver) markStalledLine(entries []entry.Entry, run []byte, path string) {
+	flattened := len(entries) > 1 && bytes.IndexByte(run, '\n') < 0
+	if last := run[len(run)-1]; last != '\n' && last != '}' && len(entries) > 0 && !flattened && modified(path).After(r.started) {
+		entries[len(entries)-1].Incomplete = true
+	}
+}
+
+// deliver retries until the batch is accepted, is refused for good, or ctx is done.
+func (r *logsReceiver) deliver(ctx context.Context, entries []entry.Entry, file record.File, c *clock.Clock) {
+	if len(entries) == 0 {
+		return
+	}
+	before := *c
+	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
+		// Consumers may change a batch before they refuse it, so each try builds its own.
+		*c = before
+		logs := record.Entries(entries, file, c, time.Now())
+		opCtx := r.report.StartLogsOp(ctx)
+		err := r.next.ConsumeLogs(opCtx, logs)
+		r.report.EndLogsOp(opCtx, metadata.Type.String(), len(entries), err)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err == nil:
+			r.countPieces(ctx, entries)
+			return
+		case consumererror.IsPermanent(err):
+			r.telemetry.ReceiverApiserverLogDroppedEntries.Add(ctx, int64(len(entries)))
+			r.set.Logger.Error("The pipeline refused entries for good; reading goes on",
+				zap.Int("entries", len(entries)), zap.String("path", file.Path), zap.Error(err))
+			return
+		case wait == firstRetry:
+			r.set.Logger.Warn("The pipeline refused entries; retrying until it takes them", zap.String("path", file.Path), zap.Error(err))
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (r *logsReceiver) countPieces(ctx context.Context, entries []entry.Entry) {
+	var pieces int64
+	for i := range entries {
+		if entries[i].Incomplete {
+			pieces++
+		}
+	}
+	if pieces > 0 {
+		r.telemetry.ReceiverApiserverLogPieces.Add(ctx, pieces)
+	}
+}
