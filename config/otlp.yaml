@@ -1,7 +1,8 @@
 # Follows a kube-apiserver's log and sends records and spans to any OTLP backend,
-# losing nothing across restarts and outages. docs/delivery.md explains each setting.
+# at least once across restarts and outages. docs/delivery.md explains each setting.
 receivers:
   apiserver_log:
+    # Each glob must match rotated names too. One that matches nothing is harmless.
     include:
       - ${env:APISERVER_LOGS:-/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*}
       - ${env:AUDIT_LOGS:-/var/log/kubernetes/audit/*.log*}
@@ -19,26 +20,39 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
+    timeout: 10s
     retry_on_failure:
-      max_elapsed_time: 0
+      initial_interval: 1s
+      max_interval: 10s
+      max_elapsed_time: 0 # never give up
     sending_queue:
       storage: file_storage
-      block_on_overflow: true
+      block_on_overflow: true # a full queue pauses reading
+      num_consumers: 4
       sizer: bytes
-      queue_size: 268435456
+      queue_size: ${env:QUEUE_BYTES:-268435456}
       batch:
         sizer: bytes
         flush_timeout: 200ms
         min_size: 262144
-        max_size: 3145728
+        max_size: 4128768 # just under the 4 MiB that gRPC takes: a larger record is dropped
 
 extensions:
   file_storage:
     directory: ${env:STATE_DIR:-/var/lib/otelcol-apiserver}
     create_directory: true
+    fsync: ${env:STATE_FSYNC:-false} # etcd often shares this disk
+    recreate: true
+    compaction: # gives the disk back after an outage
+      directory: ${env:STATE_DIR:-/var/lib/otelcol-apiserver}
+      on_rebound: true
+      rebound_needed_threshold_mib: 32
+      cleanup_on_start: true
+  health_check:
+    endpoint: ${env:HEALTH_ENDPOINT:-localhost:13133}
 
 service:
-  extensions: [file_storage]
+  extensions: [file_storage, health_check]
   pipelines:
     logs:
       receivers: [apiserver_log]
@@ -47,3 +61,14 @@ service:
     traces:
       receivers: [apiserver_spans]
       exporters: [otlp_grpc]
+  telemetry:
+    metrics:
+      readers:
+        - pull:
+            exporter:
+              prometheus:
+                host: ${env:METRICS_HOST:-localhost}
+                port: ${env:METRICS_PORT:-8888}
+                without_scope_info: true
+                without_type_suffix: true
+                without_units: true
