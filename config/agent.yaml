@@ -30,19 +30,23 @@ exporters:
     sending_queue:
       storage: file_storage
       block_on_overflow: true # a full queue pauses reading
-      num_consumers: 4
+      num_consumers: 8
       sizer: bytes
       queue_size: ${env:QUEUE_BYTES:-268435456}
-      batch:
+      batch: # only splits: the receiver has batched already
         sizer: bytes
-        flush_timeout: 200ms
-        min_size: 262144
+        min_size: 0
         max_size: 4128768 # just under the 4 MiB that gRPC takes: a larger record is dropped
 
 extensions:
   # Entries that a gateway refuses for a wrong token are dropped, not retried.
   bearertokenauth:
     filename: ${env:GATEWAY_TOKEN_FILE:-/etc/otelcol-apiserver/token/token}
+    wait_for_token_file: true # or it would start without a token and drop every entry
+    retry_on_failure:
+      enabled: true
+      interval: 1s
+      max_retries: 5
   file_storage:
     directory: ${env:STATE_DIR:-/var/lib/otelcol-apiserver}
     create_directory: true

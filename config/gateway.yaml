@@ -52,6 +52,11 @@ exporters:
 extensions:
   bearertokenauth: # accepts each line of the file
     filename: ${env:GATEWAY_TOKEN_FILE:-/etc/otelcol-apiserver/token/token}
+    wait_for_token_file: true # or it would start without tokens and refuse every agent
+    retry_on_failure:
+      enabled: true
+      interval: 1s
+      max_retries: 5
   health_check:
     endpoint: ${env:HEALTH_ENDPOINT:-localhost:13133}
 

@@ -28,13 +28,12 @@ exporters:
     sending_queue:
       storage: file_storage
       block_on_overflow: true # a full queue pauses reading
-      num_consumers: 4
+      num_consumers: 8
       sizer: bytes
       queue_size: ${env:QUEUE_BYTES:-268435456}
-      batch:
+      batch: # only splits: the receiver has batched already
         sizer: bytes
-        flush_timeout: 200ms
-        min_size: 262144
+        min_size: 0
         max_size: 4128768 # just under the 4 MiB that gRPC takes: a larger record is dropped
 
 extensions:
