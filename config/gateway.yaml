@@ -33,6 +33,7 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
+    compression: ${env:OTLP_COMPRESSION:-gzip}
     timeout: 10s
     retry_on_failure:
       initial_interval: 1s

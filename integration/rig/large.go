@@ -19,15 +19,15 @@ const largeSteps = 9_000
 
 // largeEntries are near the limit, in the forms that grow most when they are parsed.
 func largeEntries() []string {
-	fill := func(unit string) string { return strings.Repeat(unit, largeBytes/len(unit)) }
+	fill := strings.Repeat("x", largeBytes)
 	step := `Trace[1]: ---"` + strings.Repeat("s", 70) + `" 0ms (00:52:23.900)` + "\n"
 	return []string{
-		fill("x"),
-		`"Large" text="` + fill("x") + `"`,
+		fill,
+		`"Large" text="` + fill + `"`,
 		`"Large" list=[` + strings.Repeat(`"0123456789abcdefg",`, 49_000) + `""]`,
-		`Failed calling webhook, failing open a.example.com: failed calling webhook "a.example.com": ` + fill("x"),
-		`"HTTP" verb="GET" URI="/api/v1/namespaces/` + fill("x") + `/pods" latency="1s" userAgent="rig" audit-ID="a" srcIP="10.0.0.1:1" resp=200`,
-		`Trace[2]: "Get" url:/api/v1/namespaces/` + fill("x") + `/pods,verb:GET (07-Apr-2026 00:52:23.300) (total time: 700ms):` + "\nTrace[2]: [700ms] [700ms] END",
+		`Failed calling webhook, failing open a.example.com: failed calling webhook "a.example.com": ` + fill,
+		`"HTTP" verb="GET" URI="/api/v1/namespaces/` + fill + `/pods" latency="1s" userAgent="rig" audit-ID="a" srcIP="10.0.0.1:1" resp=200`,
+		`Trace[2]: "Get" url:/api/v1/namespaces/` + fill + `/pods,verb:GET (07-Apr-2026 00:52:23.300) (total time: 700ms):` + "\nTrace[2]: [700ms] [700ms] END",
 		`Trace[1]: "List" (07-Apr-2026 00:52:23.300) (total time: 700ms):` + "\n" + strings.Repeat(step, largeSteps) + "Trace[1]: [700ms] [700ms] END",
 	}
 }

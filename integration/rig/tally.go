@@ -66,12 +66,19 @@ func (l *Ledger) Problems() []string {
 	return problems
 }
 
+// spoilt reports whether something has arrived that no wait can put right.
+func (l *Ledger) spoilt() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.problems) > 0 || len(l.pieces) > 0 && !slices.ContainsFunc(l.accounts, func(a account) bool { return a.excused })
+}
+
 // Await waits until the tally meets a condition.
 func (l *Ledger) Await(t testing.TB, what string, met func(Tally) bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !met(l.Tally()); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain for %s: %+v %q", what, l.Tally(), l.Problems())
+		if time.Now().After(deadline) || l.spoilt() {
+			t.Fatalf("waited in vain for %s: %+v %.300q", what, l.Tally(), l.Problems())
 		}
 	}
 }

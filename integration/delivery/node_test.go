@@ -1,0 +1,59 @@
+// Package delivery holds config/otlp.yaml to its promise: every entry arrives at least once, whatever fails.
+package delivery
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/apiserverlog/apiserverlog/integration/rig"
+)
+
+// node is a log, the collector that follows it, and its backend.
+type node struct {
+	ledger    *rig.Ledger
+	log       *rig.Log
+	backend   *rig.Backend
+	collector *rig.Collector
+}
+
+func newNode(t *testing.T, env ...string) *node {
+	n := &node{ledger: &rig.Ledger{}}
+	n.log, n.backend = rig.NewLog(t, n.ledger, t.TempDir()), rig.NewBackend(t, n.ledger)
+	n.collector = rig.NewCollector(t, "otlp.yaml", append(env, "APISERVER_LOGS="+n.log.Path+"*", "OTLP_ENDPOINT="+n.backend.Address)...)
+	return n
+}
+
+// startNode returns a node that has delivered its first entries.
+func startNode(t *testing.T, env ...string) *node {
+	n := newNode(t, env...)
+	n.collector.Start(t)
+	n.log.Write(100)
+	n.ledger.AwaitAll(t)
+	return n
+}
+
+func (n *node) settle(t *testing.T) rig.Tally {
+	t.Helper()
+	tally := n.ledger.Settle(t, n.collector)
+	usage := n.collector.ProcessState
+	t.Logf("the last process took %.1f s of CPU", (usage.UserTime() + usage.SystemTime()).Seconds())
+	return tally
+}
+
+func (n *node) settleWithoutDuplicates(t *testing.T) {
+	t.Helper()
+	tally := n.settle(t)
+	assert.Zero(t, tally.Records.Duplicates, "duplicate records")
+	assert.Zero(t, tally.Spans.Duplicates, "duplicate spans")
+}
+
+// together runs subtests at once. They mostly wait, and t.Parallel would run only one for each core.
+func together(t *testing.T, tests map[string]func(*testing.T)) {
+	var running sync.WaitGroup
+	for name, test := range tests {
+		running.Go(func() { t.Run(name, test) })
+	}
+	running.Wait()
+}

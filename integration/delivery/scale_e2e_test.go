@@ -1,0 +1,12 @@
+//go:build e2e
+
+package delivery
+
+import "time"
+
+const (
+	kills          = 50
+	latencySamples = 51
+	outage         = time.Minute
+	fullLoad       = 15_000
+)

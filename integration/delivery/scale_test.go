@@ -1,0 +1,13 @@
+//go:build !e2e
+
+package delivery
+
+import "time"
+
+// The short forms of the faults. The tag e2e has the full ones.
+const (
+	kills          = 8
+	latencySamples = 7
+	outage         = 2 * time.Second
+	fullLoad       = 5_000
+)
