@@ -15,7 +15,7 @@ var causePhrases = map[string]string{
 	cause.Etcd.String():     "waited on etcd",
 	cause.Webhook.String():  "waited on a webhook",
 	cause.Cache.String():    "waited on the watch cache",
-	cause.Response.String(): "waited on sending the response",
+	cause.Response.String(): "waited on the response",
 	cause.Queue.String():    "waited in the priority queue",
 	cause.Auth.String():     "waited on authentication or authorization",
 	cause.Unknown.String():  "had no visible cause",
@@ -54,12 +54,12 @@ func whoFinding(r *Report) string {
 	var parts []string
 	add := func(kind string, shares []Share) {
 		if len(shares) > 0 {
-			parts = append(parts, fmt.Sprintf("%s %s (%s)", kind, shares[0].Name, formatSeconds(shares[0].Seconds)))
+			parts = append(parts, fmt.Sprintf("%s %s %s", formatSeconds(shares[0].Seconds), kind, shares[0].Name))
 		}
 	}
-	add("client", r.Clients)
-	add("resource", r.Resources)
-	add("webhook", r.SlowWebhooks)
+	add("by client", r.Clients)
+	add("on", r.Resources)
+	add("behind webhook", r.SlowWebhooks)
 	if len(parts) == 0 {
 		return ""
 	}

@@ -146,11 +146,12 @@ func newSpan(s ptrace.Span, origin int64) Span {
 		Failed: s.Status().Code() == ptrace.StatusCodeError, Error: keep(s.Status().Message(), longText),
 		EndEstimated: boolOf(attrs, attr.EndEstimated),
 	}
-	if textOf(attrs, attr.WebhookName) != "" {
+	switch {
+	case textOf(attrs, attr.WebhookName) != "":
 		row.Layer = cause.Webhook.String()
-	} else if textOf(attrs, attr.DBSystem) != "" {
+	case textOf(attrs, attr.DBSystem) != "":
 		row.Layer = cause.Etcd.String()
-	} else if row.Name == "Writing http response done" || row.Name == "SerializeObject" {
+	case row.Name == "Writing http response done", row.Name == "SerializeObject":
 		row.Layer = cause.Response.String()
 	}
 	return row

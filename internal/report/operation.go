@@ -81,6 +81,7 @@ type operation struct {
 	verb, resource, user, agent, webhook string
 	status, spans                        int32
 	longRunning, incomplete              bool
+	hasAuditID                           bool
 	// absorbed marks what turned out to be part of another operation.
 	absorbed bool
 	detail   *detail // only while it is among the kept traces
@@ -93,7 +94,7 @@ func newOperation(t tree, as role) *operation {
 		trace: root.TraceID(), interval: intervalOf(root), anchor: int64(root.StartTimestamp()),
 		webhook: keep(t.webhook(), longText), spans: int32(t.to - t.from),
 		longRunning: boolOf(attrs, attr.LongRunning), incomplete: boolOf(attrs, attr.Incomplete),
-		resource: keep(resourceOf(attrs), nameText),
+		resource: keep(resourceOf(attrs), nameText), hasAuditID: textOf(attrs, attr.AuditID) != "",
 	}
 	o.roots[as] = root.SpanID()
 	for c, named := cause.Etcd, textOf(attrs, attr.Cause); c < cause.Count; c++ {
@@ -215,6 +216,11 @@ func (o *operation) cause() cause.Cause {
 		return cause.Unknown
 	}
 	return largest
+}
+
+// detach stops a request's block from counting as a request.
+func (o *operation) detach() {
+	o.roots[sideBlock], o.roots[requestBlock] = o.roots[requestBlock], pcommon.SpanID{}
 }
 
 func (o *operation) name() string { return strings.TrimSpace(o.verb + " " + o.resource) }

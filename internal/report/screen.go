@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/text/width"
@@ -68,6 +69,14 @@ func (s *screen) line(cells ...cell) {
 		line.WriteString(text + padding)
 	}
 	s.out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+}
+
+func (s *screen) fits(cells []cell) bool {
+	columns := len(gap) * (len(cells) - 1)
+	for _, c := range cells {
+		columns += cmp.Or(max(c.width, -c.width), columnsOf(c.text))
+	}
+	return columns <= s.width
 }
 
 // paragraph wraps text at its spaces.

@@ -24,7 +24,7 @@ type run struct {
 }
 
 // isStall asks for more unattached blocks than requests, because one request can print two.
-func (r *run) isStall() bool { return r.requests >= 2 || r.requests+r.blocks >= 3 }
+func (r *run) isStall() bool { return r.requests >= 2 || r.blocks >= 3 }
 
 func (r *run) absorb(other *run) {
 	r.include(other.start)

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -12,6 +13,8 @@ const (
 	maxOpen = 20_000
 	// neighbours is how many operations with the same id are tried on each side of a tree's start.
 	neighbours = 64
+	// twinSlack is how far apart a request's block and its span can end.
+	twinSlack = 100 * time.Millisecond
 )
 
 // table holds operations open, so that the rest of each can arrive from any file.
@@ -150,7 +153,34 @@ func (t *table) settleAll() {
 
 func (t *table) settleInOrder(operations []*operation) {
 	slices.SortStableFunc(operations, func(a, b *operation) int { return cmp.Compare(a.start, b.start) })
+	detachTwins(operations)
 	for _, o := range operations {
 		t.settle(o)
+	}
+}
+
+// detachTwins keeps a request of 1.21 or earlier from counting twice. No id links its block to its
+// span, so a block stays its own trace, but is no request if a span has its path and times.
+func detachTwins(byStart []*operation) {
+	spans := map[uint64][]*operation{}
+	for _, o := range byStart {
+		if o.hasRequestSpan() && !o.has(requestBlock) && o.isSlow() {
+			spans[o.path] = append(spans[o.path], o)
+		}
+	}
+	claimed := map[*operation]bool{}
+	for _, block := range byStart {
+		if block.hasAuditID || !block.has(requestBlock) {
+			continue
+		}
+		same := spans[block.path]
+		before := sort.Search(len(same), func(i int) bool { return same[i].start > block.start+int64(clockSlack) })
+		for _, span := range same[max(before-neighbours, 0):before] {
+			if !claimed[span] && time.Duration(span.end-block.end).Abs() < twinSlack {
+				claimed[span] = true
+				block.detach()
+				break
+			}
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,34 +133,37 @@ func (r *Report) drawSlowest(s *screen, rows layout) {
 		return
 	}
 	names := widest(traces, s.width/4, func(t Trace) string { return t.Name })
+	clients := widest(traces, s.width, who)
 	for i, t := range traces {
-		who := t.Client
-		if t.Unattached {
-			who = "(unattached block)"
+		cells := []cell{
+			indent, causeCell(t.Cause), {text: r.clock(t.Start)}, {formatSeconds(t.Seconds), bold, -8}, {t.Name, plain, names}, {who(t), plain, clients},
 		}
-		if t.Cause == cause.Webhook.String() && t.Webhook != "" {
-			who += " via " + t.Webhook
+		// Half an id is of no use.
+		if id := (cell{text: t.TraceID, style: dim}); t.AuditID != "" && s.fits(append(cells, id)) {
+			cells = append(cells, id)
 		}
-		if t.Status >= 400 {
-			who += " → " + strconv.Itoa(t.Status)
-		}
-		if t.Incomplete {
-			who += " (cut short)"
-		}
-		id := cell{text: t.TraceID, style: dim}
-		if s.width < 110 || t.AuditID == "" {
-			id.text = ""
-		}
-		clients := s.width - 24 - len(r.clock(t.Start)) - names - len(id.text) - 2*len(gap)
-		if clients < 14 {
-			id.text, clients = "", 0
-		}
-		s.line(indent, causeCell(t.Cause), cell{text: r.clock(t.Start)}, cell{formatSeconds(t.Seconds), bold, -8},
-			cell{t.Name, plain, names}, cell{who, plain, clients}, id)
+		s.line(cells...)
 		if i == 0 {
 			drawWaterfall(s, t, rows.spans)
 		}
 	}
+}
+
+func who(t Trace) string {
+	text := t.Client
+	if t.Unattached {
+		text += " (unattached block)"
+	}
+	if t.Cause == cause.Webhook.String() && t.Webhook != "" {
+		text += " via " + t.Webhook
+	}
+	if t.Status >= http.StatusBadRequest {
+		text += " → " + strconv.Itoa(t.Status)
+	}
+	if t.Incomplete {
+		text += " (cut short)"
+	}
+	return strings.TrimSpace(text)
 }
 
 // drawWaterfall shows the longest spans, in their order. A span is no longer than its parent, so the tree holds.

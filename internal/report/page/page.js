@@ -141,7 +141,7 @@ function drawHeader() {
   fill(byId("tiles"),
     tile("slow requests", report.slow_requests, "slow_requests"),
     tile("stalls", report.stall_count, "stall_count"),
-    tile("ended with 5xx or 429", report.failed_requests + report.throttled_requests, "failed_requests", "error"),
+    tile("logged with 5xx or 429", report.failed_requests + report.throttled_requests, "failed_requests", "error"),
     tile("failed webhook calls", sum(report.webhooks.map((w) => w.failed_open + w.failed_closed)), "webhooks", "error"),
     tile("errors", report.errors, "errors", "error"),
     tile("warnings", report.warnings, "warnings", "warning"));
@@ -267,7 +267,7 @@ function drawFilters() {
     const made = button(`chip ${colour}`, () => {
       press(made, toggle());
       applyFilter();
-    }, tag(colour, `${label} ${number(n)}`));
+    }, tag(colour, `${label} · ${number(n)}`));
     return n > 0 && made;
   };
   fill(byId("chips"),
@@ -324,7 +324,7 @@ function drawTrace() {
   const remark = (text) => element("p", "muted", text);
   fill(byId("trace"),
     element("div", "split", element("h3", "", `${trace.name} · ${duration(trace.seconds)}`), trace.slow && tag(trace.cause, `cause: ${trace.cause}`)),
-    trace.unattached && remark("This block names no request: it is background work, or part of a request that the log does not link it to."),
+    trace.unattached && remark("No request claims this block: it is background work, or part of a request that the log does not link it to."),
     trace.incomplete && remark("A block of this trace is cut short in the log."),
     element("dl", "", ...facts.flatMap(([label, value]) => [element("dt", "", label), element("dd", "", value)])),
     element("h4", "", "Waterfall"), ...waterfall(trace),
