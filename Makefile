@@ -3,7 +3,7 @@ export PATH := $(TOOLS):$(PATH)
 SOURCES := go.mod go.sum $(shell find cmd connector internal processor receiver -type f \
 	-not -name '*_test.go' -not -path '*/testdata/*' -not -path 'internal/tools/*' -not -name '*.md')
 
-.PHONY: build test lint generate check-generated demo clean
+.PHONY: build test lint generate check-generated demo bench clean
 .DELETE_ON_ERROR:
 
 build: bin/otelcol-apiserver bin/apiserverlog
@@ -46,3 +46,6 @@ $(TOOLS)/builder $(TOOLS)/mdatagen: internal/tools/go.mod
 
 $(TOOLS)/golangci-lint: internal/tools/lint/go.mod
 	go -C internal/tools/lint build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+bench: build
+	go -C integration run ./bench $(BENCH)

@@ -34,6 +34,9 @@ require (
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20260817212433-ac3dfec99bb1
 	google.golang.org/grpc v1.85.0
 	google.golang.org/protobuf v1.36.12
+	k8s.io/klog/v2 v2.140.0
+	k8s.io/utils v0.0.0-20261203222508-229abab9d2c4
+	pgregory.net/rapid v1.3.0
 )
 
 require (

@@ -68,6 +68,21 @@ func Plausible(t time.Time) bool {
 	return t.Year() >= MinYear && t.Year() <= MaxYear
 }
 
+// ParseTime reads RFC 3339, also with a space for its T or no colon in its offset. It accepts only Plausible times.
+func ParseTime(s string) (time.Time, bool) {
+	t, err := time.Parse(time.RFC3339, s)
+	if err != nil && len(s) >= len("2006-01-02T15:04:05Z") {
+		s = s[:10] + "T" + s[11:]
+		if t, err = time.Parse(time.RFC3339, s); err != nil {
+			t, err = time.Parse("2006-01-02T15:04:05Z0700", s)
+		}
+	}
+	if err != nil || !Plausible(t) {
+		return time.Time{}, false
+	}
+	return t, true
+}
+
 // ZoneBetween returns the offset, in seconds, at which a local reading names an
 // instant. It fails where no zone brings the two within tolerance.
 func ZoneBetween(local, instant int64, tolerance time.Duration) (offset int, ok bool) {

@@ -47,7 +47,7 @@ func Cut(data []byte, atEOF bool) int {
 func cutWithin(data []byte, atEOF bool) int {
 	end := bytes.LastIndexByte(data, '\n') + 1
 	if end == 0 {
-		return cutLongLine(string(data))
+		return cutLongLine(string(data), atEOF)
 	}
 	if start := openDocument(data[:end]); start >= 0 {
 		end, atEOF = start, true
@@ -109,7 +109,8 @@ func wholeEntries(lines string, atEOF bool) (n int, settled bool) {
 			n = e.first
 		}
 	}
-	return n, oneOrigin && firstStart >= 0 && firstStart <= n
+	// Audit events on stdout can come in the middle of an entry on stderr.
+	return n, oneOrigin && origin.Writer != "stdout" && firstStart >= 0 && firstStart <= n
 }
 
 // openDocument returns where an indented JSON export starts that lines end inside, or -1.
@@ -149,10 +150,18 @@ func StartsLargeExport(data []byte) bool {
 }
 
 // cutLongLine cuts text with no line break: a flattened log, or JSON documents back to back.
-func cutLongLine(text string) int {
+func cutLongLine(text string, atEOF bool) int {
 	if envelope.MayBeDocument(text) {
-		n, _ := jsontext.Span(text)
-		return max(n, 0)
+		end := 0
+		for envelope.MayBeDocument(text[end:]) {
+			n, _ := jsontext.Span(text[end:])
+			if n < 0 {
+				break
+			}
+			end += n
+		}
+		n, _ := wholeEntries(text[:end], atEOF && end == len(text))
+		return n
 	}
 	line := envelope.Line{Text: text}
 	if line.Unwrap(); line.Wrapped || len(text) <= longLine {

@@ -42,6 +42,8 @@ type Position struct {
 	Banner string `json:"banner,omitempty"`
 	// Wrap is the last prefix of an unknown wrapper.
 	Wrap string `json:"wrap,omitempty"`
+	// Begun says that there is text before.
+	Begun bool `json:"begun,omitempty"`
 	// MidEntry says that the last entry was handed on unfinished.
 	MidEntry bool `json:"mid_entry,omitempty"`
 
@@ -114,17 +116,18 @@ func (f *Framer) begin(l *envelope.Line, kind shape, wrap string) {
 	if kind != headerLine || wrap != "" {
 		p.Prefix = l.Prefix
 	}
+	midEntry := f.MidEntry && l.Origin.Writer != "stdout" // klog writes to stderr.
+	f.MidEntry = f.MidEntry && !midEntry
 	switch kind {
 	case headerLine:
 		p.readHeaderLine()
 	case dumpStart:
 		p.expects = stackDump
 	case plainLine:
-		p.readStrayLine(f.MidEntry)
+		p.readStrayLine(midEntry)
 	case blockItem:
 		p.Incomplete = true
 	}
-	f.MidEntry = false
 	if p.expects == nothing && kind != headerLine {
 		f.finish(len(f.open) - 1)
 	}
@@ -253,6 +256,7 @@ func (f *Framer) ownerOf(current int, l *envelope.Line) int {
 }
 
 func (p *pending) readContinuation(line string) {
+	line = strings.TrimRight(line, " ")
 	switch {
 	case p.expects.inBlock() && p.lines == 1:
 		if p.midLine = !traceblock.OpeningEnds(line); traceblock.EndIsOptional(line) {
@@ -265,7 +269,7 @@ func (p *pending) readContinuation(line string) {
 			p.expects = nothing
 		}
 	case p.expects == closingLine:
-		if line[0] == '}' || strings.HasPrefix(line, " [") && strings.HasSuffix(line, "]") {
+		if strings.HasPrefix(line, "}") || strings.HasPrefix(line, " [") && strings.HasSuffix(line, "]") {
 			p.expects = anyText
 		} else if strings.HasSuffix(line, "] END") {
 			p.expects = nothing

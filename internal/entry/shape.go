@@ -91,6 +91,9 @@ func endsValue(line string) bool {
 
 // expectAfterMessage says what can follow the first line of a klog message that is no block.
 func expectAfterMessage(severity byte, message string) expectation {
+	for message != "" && message[len(message)-1] == ' ' { // A terminal pads the lines that are copied from it.
+		message = message[:len(message)-1]
+	}
 	if message == "" {
 		return anyText
 	}

@@ -17,9 +17,8 @@ func (f *Framer) cutUnknownWrapper(l *envelope.Line) (kind shape, wrap string) {
 			n = len(p.wrap)
 		}
 	}
-	// A tab starts a line of a value, which may quote another log.
-	if rest := l.Text[n:]; shapeOf(rest) == plainLine && (!strings.HasPrefix(rest, "\t") || !f.awaitsValue()) {
-		if more := envelope.PrefixLen(rest); more > 0 {
+	if rest := l.Text[n:]; shapeOf(rest) == plainLine {
+		if more := envelope.PrefixLen(rest); more > 0 && !f.insideValue(rest) {
 			n += more
 		} else if n == 0 && f.Wrap != "" {
 			n = envelope.LikePrefix(l.Text, f.Wrap)
@@ -36,8 +35,15 @@ func (f *Framer) cutUnknownWrapper(l *envelope.Line) (kind shape, wrap string) {
 	return kind, wrap
 }
 
-func (f *Framer) awaitsValue() bool {
-	return slices.ContainsFunc(f.open, func(p pending) bool { return p.expects == valueLine || p.expects == stackDump })
+// insideValue reports whether a line goes on with a value or field, which may quote another log.
+func (f *Framer) insideValue(line string) bool {
+	for i := range f.open {
+		p := &f.open[i]
+		if p.midLine && !p.parked || line[0] == '\t' && (p.expects == valueLine || p.expects == stackDump) {
+			return true
+		}
+	}
+	return false
 }
 
 // readBanner starts a section of a dump, if the line does. The banner passes on as an entry.

@@ -17,7 +17,7 @@ func (f *Framer) WriteRun(run string) {
 	}
 	base := f.mark
 	f.write(run, base, true)
-	f.mark = base + len(run)
+	f.mark, f.Begun = base+len(run), true
 	// The rest of the line may yet come.
 	f.MidEntry = f.MidEntry || run[len(run)-1] != '\n' && run[len(run)-1] != '}'
 }
@@ -46,14 +46,14 @@ func (f *Framer) write(text string, mark int, byOffset bool) {
 		tidy := envelope.Tidy(line)
 		if tidy != "" && (tidy[0] == '{' || tidy[0] == '[') {
 			if len(tidy) > 1 {
-				if tidy = f.readDocuments(tidy); tidy == "" {
+				if tidy = f.readDocuments(tidy, byOffset); tidy == "" {
 					rest = after
 					continue
 				}
 			} else if tryIndented {
 				// One failure ends the tries, each of which can read all the text.
 				document := rest[strings.IndexAny(rest, "{["):]
-				if unread := f.readDocuments(document); len(unread) < len(document) {
+				if unread := f.readDocuments(document, byOffset); len(unread) < len(document) {
 					rest = unread
 					continue
 				}
@@ -62,14 +62,14 @@ func (f *Framer) write(text string, mark int, byOffset bool) {
 		}
 		l = envelope.Line{Text: tidy}
 		l.Unwrap()
-		alone := len(rest) == len(text) && len(after) < len("\r\n\n")
+		alone := !f.Begun && len(rest) == len(text) && len(after) < len("\r\n\n")
 		f.addUnwrapped(&l, !l.Wrapped && (alone || byOffset && !terminated))
 		rest = after
 	}
 }
 
 // readDocuments reads the JSON wrappers that start text, and returns what follows them.
-func (f *Framer) readDocuments(text string) (rest string) {
+func (f *Framer) readDocuments(text string, byOffset bool) (rest string) {
 	for envelope.MayBeDocument(text) {
 		lines, rest := envelope.CutDocument(text)
 		if lines == nil {
@@ -78,7 +78,11 @@ func (f *Framer) readDocuments(text string) (rest string) {
 		for i := range lines {
 			f.addWrapped(&lines[i])
 		}
-		text = strings.TrimLeft(rest, " \t\r\n")
+		rest = strings.TrimLeft(rest, ", \t\r\n")
+		if byOffset {
+			f.endMark += len(text) - len(rest)
+		}
+		text, f.mark = rest, f.endMark
 	}
 	return text
 }
@@ -108,7 +112,7 @@ func (f *Framer) addUnwrapped(l *envelope.Line, mayBeFlat bool) {
 		n := lineEnd(rest, first)
 		*l = whole
 		l.Text = rest[:n]
-		if rest = strings.TrimLeft(rest[n:], " "); rest != "" {
+		if rest = strings.TrimLeft(rest[n:], " "); rest != "" || !first {
 			l.Text = strings.TrimRight(l.Text, " ")
 		}
 		f.addLine(l)

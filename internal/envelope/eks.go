@@ -33,11 +33,29 @@ func unwrapAWSText(l *Line) bool {
 	return true
 }
 
+// unwrapAWSTail reads a line of `aws logs tail`:
+//
+//	2026-04-07T00:52:13.503000+00:00 kube-apiserver-0a1b2c text
+func unwrapAWSTail(l *Line) bool {
+	stamp, rest, ok := cutTimestamp(l.Text)
+	stream, text, _ := strings.Cut(rest, " ")
+	if !ok || componentIn(stream) == "" || !endsInHex(stream) {
+		return false
+	}
+	l.Text, l.Time, l.Origin = text, ParseTime(stamp), OfLogStream(stream)
+	return true
+}
+
+func endsInHex(stream string) bool {
+	id := stream[strings.LastIndexByte(stream, '-')+1:]
+	return len(id) >= 4 && len(id) < len(stream) && strings.Trim(id, "0123456789abcdef") == ""
+}
+
 // OfLogStream reads a stream's name: a component, then the id of its instance.
 func OfLogStream(stream string) Origin {
 	name := stream
-	if dash := strings.LastIndexByte(stream, '-'); dash > 0 && strings.Trim(stream[dash+1:], "0123456789abcdef") == "" {
-		name = stream[:dash]
+	if endsInHex(stream) {
+		name = stream[:strings.LastIndexByte(stream, '-')]
 	}
 	return Origin{Service: ServiceOfUnit(name), Instance: stream}
 }

@@ -27,7 +27,7 @@ type Line struct {
 }
 
 // textWrappers each take their wrapper off l.Text, or leave l alone and return false.
-var textWrappers = [...]func(l *Line) bool{unwrapKubectl, unwrapSyslog, unwrapAWSText}
+var textWrappers = [...]func(l *Line) bool{unwrapKubectl, unwrapAWSTail, unwrapSyslog, unwrapAWSText}
 
 // Unwrap takes off the text wrappers that can be told without a look at what they hold.
 func (l *Line) Unwrap() {
@@ -48,13 +48,17 @@ func (l *Line) Unwrap() {
 }
 
 // Tidy removes what an editor or terminal adds to a line: a byte-order mark,
-// a carriage return and colours.
+// a carriage return, no-break spaces and colours.
 func Tidy(line string) string {
 	for line != "" && line[len(line)-1] == '\r' {
 		line = line[:len(line)-1]
 	}
 	if line != "" && (line[0] == 0 || line[0] == "\uFEFF"[0]) {
 		line = strings.TrimLeft(line, "\x00\uFEFF") // Copy-truncate can leave a hole of zeros.
+	}
+	// A web page keeps a header's padding as no-break spaces.
+	if head := line[:min(len(line), 32)]; strings.IndexByte(head, 0xc2) >= 0 && strings.Contains(head, "\u00a0") && strings.IndexByte("IWEFT", line[0]) >= 0 {
+		line = strings.ReplaceAll(line, "\u00a0", " ")
 	}
 	if strings.IndexByte(line, escape) >= 0 {
 		return strings.TrimRight(withoutColours(line), "\r")

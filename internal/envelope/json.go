@@ -20,7 +20,7 @@ var listKeys = [...]string{"logEvents", "events", "records", "items"}
 // documentMarks are keys of which an export shows one early.
 var documentMarks = [...]string{
 	`"log"`, `"MESSAGE"`, `"__CURSOR"`, `"logEvents"`, `"messageType"`, `"logStreamName"`, `"events"`, `"records"`, `"properties"`,
-	`"Message"`, `"insertId"`, `"jsonPayload"`, `"textPayload"`, `"logName"`, `"auditID"`, `"ingestionTime"`, `"logStream"`,
+	`"Message"`, `"insertId"`, `"jsonPayload"`, `"textPayload"`, `"logName"`, `"auditID"`, `"ingestionTime"`, `"logStream"`, `"ts"`,
 }
 
 // MayBeDocument is a cheap look at whether JSON that starts s could be a wrapper.
@@ -94,7 +94,8 @@ func fromElement(element gjson.Result) (Line, bool) {
 }
 
 func fromRecord(m members, record gjson.Result) (Line, bool) {
-	if m["auditID"].Exists() && m["stage"].Exists() {
+	// An audit event or a JSON entry, as an audit webhook or jq prints them.
+	if m["auditID"].Exists() && m["stage"].Exists() || m["ts"].Exists() && m["msg"].Exists() {
 		return Line{Text: oneLine(record), Wrapped: true}, true
 	}
 	for _, read := range jsonWrappers {

@@ -52,7 +52,7 @@ func (l *Line) CutPrefix(n int) {
 		return
 	}
 	l.Prefix += prefix
-	// `aws logs tail`, docker compose and `grep -H` start with a stream's or file's name.
+	// docker compose and `grep -H` start with a service's or file's name.
 	name, _, _ := strings.Cut(words[0], ":")
 	if strings.Contains(name, "/") {
 		l.Origin = FromPath(name).Within(l.Origin)

@@ -18,7 +18,7 @@ func unwrapSyslog(l *Line) bool {
 	tag, text, _ := strings.Cut(rest, " ")
 	tag, ok := strings.CutSuffix(tag, ":")
 	unit, pid, hasPID := strings.Cut(tag, "[")
-	if !ok || !isWord(host) || !isWord(unit) || hasPID && strings.Trim(pid, "0123456789") != "]" {
+	if !ok || unit == "Trace" || !isWord(host) || !isWord(unit) || hasPID && strings.Trim(pid, "0123456789") != "]" {
 		return false
 	}
 	if !hasPID && strings.ToLower(host) != host {

@@ -20,16 +20,12 @@ func cutTimestamp(s string) (stamp, rest string, ok bool) {
 	return s[:shortest+end], s[shortest+end+1:], true
 }
 
-// ParseTime reads RFC 3339, with or without the offset's colon. It returns 0 for anything else.
+// ParseTime returns a wrapper's time in nanoseconds since 1970, or 0.
 func ParseTime(s string) int64 {
-	t, err := time.Parse(time.RFC3339, s)
-	if err != nil {
-		t, err = time.Parse("2006-01-02T15:04:05Z0700", s)
+	if t, ok := clock.ParseTime(s); ok {
+		return t.UnixNano()
 	}
-	if err != nil || !clock.Plausible(t) {
-		return 0
-	}
-	return t.UnixNano()
+	return 0
 }
 
 // fromEpoch converts a count of units since 1970. It returns 0 for one that no log has.

@@ -80,7 +80,7 @@ var slots = map[string]*slot{
 	"auth_error":    {keys: []string{attr.ErrorType, "apiserver.certificate.serial"}, read: readAuthError},
 	"rejection":     {keys: []string{attr.ErrorType, attr.StatusMessage, attr.StatusCode}, read: readRejection},
 	"group_version": {keys: []string{attr.APIGroup, attr.APIVersion}, oneWord: true, read: readGroupVersion},
-	"resource":      {keys: []string{attr.Resource, attr.APIGroup}, read: readResource},
+	"resource":      {keys: []string{attr.Resource, attr.APIGroup, attr.StorageType}, read: readResource},
 	"uri":           {keys: []string{attr.URLPath, attr.URLQuery}, read: readURI},
 }
 

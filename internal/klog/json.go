@@ -36,7 +36,7 @@ func ParseJSON(object gjson.Result, dst Pairs) (JSONLine, error) {
 			line.Caller = value.Str
 		case key.Str == "level" && isText && line.Level == "" && !hasVerbosity && isLevel(value.Str):
 			line.Level = value.Str
-		case key.Str == "v" && value.Type == gjson.Number && !hasVerbosity:
+		case key.Str == "v" && !hasVerbosity:
 			hasVerbosity = true
 		default:
 			// Up to 1.22 an error has a verbosity too, but prints it after err.
@@ -74,24 +74,21 @@ func (l *JSONLine) setTime(value gjson.Result) (ok bool) {
 
 // JSONTime reads the value of "ts".
 func JSONTime(value gjson.Result) (clock.Date, bool) {
-	var date clock.Date
-	if value.Type == gjson.Number {
-		micros := value.Num * 1e3 // klog counts milliseconds,
-		if value.Num < 1e11 {
-			micros *= 1e3 // and zap seconds.
-		}
-		date.Time = time.UnixMicro(int64(math.Round(min(max(micros, 0), 1e17)))).UTC()
-	} else {
-		var err error
-		if date.Time, err = time.Parse("2006-01-02T15:04:05Z0700", value.Str); err != nil {
-			date.Time, _ = time.Parse(time.RFC3339, value.Str)
-		}
-		date.Zoned = true
+	if t, ok := clock.ParseTime(value.Str); ok {
+		return clock.Date{Time: t, Zoned: true}, true
 	}
-	if !clock.Plausible(date.Time) {
+	count := value.Float()
+	micros := count * 1e3 // klog counts milliseconds,
+	if count < 1e11 {
+		micros *= 1e3 // and zap seconds.
+	}
+	if !(micros > 0 && micros < 1e17) { // NaN too.
 		return clock.Date{}, false
 	}
-	return date, true
+	if t := time.UnixMicro(int64(math.Round(micros))).UTC(); clock.Plausible(t) {
+		return clock.Date{Time: t}, true
+	}
+	return clock.Date{}, false
 }
 
 // PairOf returns a member of a valid JSON object as a pair.

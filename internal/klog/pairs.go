@@ -16,6 +16,8 @@ type Pair struct {
 	// JSON marks a Value that is valid JSON other than a string:
 	// a number, a bool, null, an object or an array.
 	JSON bool
+	// TooDeep marks a Value that may be JSON, but nests too far to check.
+	TooDeep bool
 }
 
 // Pairs are an entry's pairs in the order printed.
@@ -111,7 +113,7 @@ func endsValue(rest string) bool {
 	if rest == "" || rest[0] == ' ' && keyLen(rest[1:]) > 0 {
 		return true
 	}
-	return len(rest) < 16 && strings.TrimSpace(rest) == ""
+	return len(rest) < 256 && strings.TrimSpace(rest) == ""
 }
 
 func cutValue(s string) (value Pair, rest string, ok bool) {
@@ -121,12 +123,15 @@ func cutValue(s string) (value Pair, rest string, ok bool) {
 	case s[0] == '"':
 		value.Value, rest, ok = CutQuoted(s)
 		return value, rest, ok && (rest == "" || rest[0] == ' ')
-	case strings.HasPrefix(s, "<\n") || s == "<":
-		return cutBlock(s)
+	case s[0] == '<' && opensBlock(s[1:]):
+		return cutBlock(strings.TrimLeft(s[1:], " "))
 	case strings.HasPrefix(s, "< "):
 		return cutFlattenedBlock(s)
 	case s[0] == '{' || s[0] == '[':
-		if n, _ := jsontext.Span(s); n > 0 && endsValue(s[n:]) {
+		if n, depth := jsontext.Span(s); n > 0 && endsValue(s[n:]) {
+			if depth > limit.JSONDepth {
+				return Pair{Value: s[:n], TooDeep: true}, s[n:], true
+			}
 			if _, ok := jsontext.Parse(s[:n]); ok {
 				return Pair{Value: s[:n], JSON: true}, s[n:], true
 			}
@@ -136,13 +141,18 @@ func cutValue(s string) (value Pair, rest string, ok bool) {
 	return Pair{Value: s[:n], JSON: isScalar(s[:n])}, s[n:], true
 }
 
-// cutBlock reads a multi-line value. One that is cut short gives the lines that it has.
+func opensBlock(afterBracket string) bool {
+	rest := strings.TrimLeft(afterBracket, " ")
+	return rest == "" || rest[0] == '\n'
+}
+
+// cutBlock reads a multi-line value after its bracket. One that is cut short gives the lines that it has.
 //
 //	err=<
 //		first line
 //	 > next=1
 func cutBlock(s string) (value Pair, rest string, ok bool) {
-	body, rest, closed := strings.Cut(s[1:], "\n >")
+	body, rest, closed := strings.Cut(s, "\n >")
 	if !closed {
 		body, rest, _ = strings.Cut(body, "\n>") // A shipper trimmed the lines.
 	}

@@ -28,7 +28,7 @@ const (
 	JSONDepth = 30
 	// Pairs also bounds a JSON object's members. Filling a pdata map is quadratic.
 	Pairs = 1024
-	// JSONValues bounds one attribute, each of whose values costs far more memory than text.
+	// JSONValues bounds the typed values of one record, each of which is far larger than its text.
 	JSONValues  = 50_000
 	OpenEntries = 1024
 	Sources     = 10_000

@@ -21,7 +21,7 @@ import (
 
 // parseJSON reads an audit event, or a line of klog's JSON format or of zap.
 func (p *Parser) parseJSON(text string) (form Form, original string) {
-	object, ok := jsontext.Object(text)
+	object, ok := jsontext.Object(strings.TrimSuffix(text, ",")) // A line out of an array has a comma.
 	if !ok {
 		if jsontext.TooDeep(text) {
 			p.reach(limit.JSONShape)

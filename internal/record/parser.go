@@ -39,6 +39,8 @@ type Parser struct {
 	attrs   pcommon.Map
 	clock   *clock.Clock
 	wrapper clock.Stamp
+	// jsonBudget is how many more JSON values the record may hold.
+	jsonBudget int
 
 	pairs                            klog.Pairs
 	match                            event.Match
@@ -50,6 +52,7 @@ type Parser struct {
 // Parse fills in a record whose body is one entry, and returns the entry's form.
 func (p *Parser) Parse(r plog.LogRecord, c *clock.Clock, wrapper clock.Stamp) Form {
 	p.record, p.attrs, p.clock, p.wrapper = r, r.Attributes(), c, wrapper
+	p.jsonBudget = limit.JSONValues
 	form := FormUnknown
 	if r.Body().Type() == pcommon.ValueTypeStr {
 		text := r.Body().Str()

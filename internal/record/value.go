@@ -33,18 +33,21 @@ func (c *keyCache) join(prefix, key string) string {
 
 func (p *Parser) putPairs(keys *keyCache, prefix string, pairs klog.Pairs) {
 	for i := range pairs {
-		if pair := &pairs[i]; pair.JSON {
+		pair := &pairs[i]
+		if pair.JSON {
 			p.putJSON(p.attrs.PutEmpty(keys.join(prefix, pair.Key)), pair.Value)
-		} else {
-			p.attrs.PutStr(keys.join(prefix, pair.Key), pair.Value)
+			continue
+		}
+		p.attrs.PutStr(keys.join(prefix, pair.Key), pair.Value)
+		if pair.TooDeep {
+			p.reach(limit.JSONShape)
 		}
 	}
 }
 
 // putJSON stores valid JSON as a typed value, or past a limit as its text.
 func (p *Parser) putJSON(to pcommon.Value, text string) {
-	budget := limit.JSONValues
-	if jsontext.TooDeep(text) || !setJSON(to, gjson.Parse(text), &budget) {
+	if jsontext.TooDeep(text) || !setJSON(to, gjson.Parse(text), &p.jsonBudget) {
 		to.SetStr(text)
 		p.reach(limit.JSONShape)
 	}

@@ -97,12 +97,12 @@ func (a *Audit) readMember(key string, value gjson.Result) {
 	case "userAgent":
 		a.UserAgent = value.Str
 	case "stageTimestamp":
-		a.Time = parseTime(value.Str)
+		a.Time = a.readTime(key, value)
 	case "requestReceivedTimestamp":
-		a.received = parseTime(value.Str)
+		a.received = a.readTime(key, value)
 	case "timestamp": // v1beta1, in whole seconds
 		if a.received.IsZero() {
-			a.received = parseTime(value.Str)
+			a.received = a.readTime(key, value)
 		}
 	case "sourceIPs":
 		if a.Client = value.Get("0").Str; strings.Contains(value.Raw, ",") {
@@ -122,6 +122,15 @@ func (a *Audit) readMember(key string, value gjson.Result) {
 	default:
 		a.keep("", key, value)
 	}
+}
+
+// readTime keeps as text a time that it cannot read.
+func (a *Audit) readTime(key string, value gjson.Result) time.Time {
+	t, ok := clock.ParseTime(value.Str)
+	if !ok {
+		a.keep("", key, value)
+	}
+	return t
 }
 
 func (a *Audit) keep(path, key string, value gjson.Result) {
@@ -229,19 +238,13 @@ func (a *Audit) ParseLegacy(line string) bool {
 			a.Other = append(a.Other, pair)
 		}
 	}
-	a.Time, a.Target = parseTime(strings.TrimSpace(stamp)), ParseURI(a.URI)
+	a.Time, _ = clock.ParseTime(strings.TrimSpace(stamp))
+	a.Target = ParseURI(a.URI)
 	return a.AuditID != ""
 }
 
 // Summary is the text of the event's record.
 func (a *Audit) Summary() string { return cmp.Or(a.Verb, "request") + " " + a.URI }
-
-func parseTime(s string) time.Time {
-	if t, err := time.Parse(time.RFC3339, s); err == nil && clock.Plausible(t) {
-		return t
-	}
-	return time.Time{}
-}
 
 // WithoutObjects returns an audit event's text with its request and response objects left out.
 func WithoutObjects(object gjson.Result) string {

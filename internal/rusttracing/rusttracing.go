@@ -62,7 +62,7 @@ func (l *Line) cutTime(s string) (rest string) {
 	}
 	if s[10] == 'T' {
 		stamp, rest, _ := strings.Cut(s, " ")
-		if t, err := time.Parse(time.RFC3339, stamp); err == nil && clock.Plausible(t) {
+		if t, ok := clock.ParseTime(stamp); ok {
 			l.Time = t
 			return rest
 		}

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/apiserverlog/apiserverlog/internal/clock"
+	"github.com/apiserverlog/apiserverlog/internal/entry"
 	"github.com/apiserverlog/apiserverlog/internal/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/record"
 )
@@ -152,9 +153,14 @@ func (r *round) fill(to plog.LogRecord, res *result, raw plog.LogRecord, from *l
 	record.SetEntry(to, &res.Entry)
 	parser.Stats.Reach(res.Limit)
 	form := parser.Parse(to, &res.source.clock, stamp)
-	if form == record.FormUnknown && from != nil && !res.Incomplete && !from.compressed && strings.TrimSpace(res.Text) == strings.TrimSpace(from.text) {
+	if form == record.FormUnknown && from != nil && from.isAllOf(&res.Entry) {
 		copyVerbatim(raw, to)
 	}
+}
+
+// isAllOf reports whether framing took nothing off a line and added nothing to it.
+func (l *line) isAllOf(e *entry.Entry) bool {
+	return !e.Incomplete && !l.compressed && strings.TrimSpace(e.Text) == strings.TrimSpace(strings.ToValidUTF8(l.text, "\uFFFD"))
 }
 
 func copyVerbatim(from, to plog.LogRecord) {

@@ -49,6 +49,12 @@ func readShipped(r plog.LogRecord) shipped {
 	case pcommon.ValueTypeEmpty: // fluent_forward makes attributes of all keys but log and message.
 		_, s.text, s.hasText = textIn(r.Attributes())
 	}
+	if s.fragment {
+		// Shippers that join fragments leave the mark on. The container operator always
+		// joins, and a joined line has a length at which neither CRI-O nor containerd cuts.
+		_, joined := r.Attributes().Get("log.iostream")
+		s.fragment = !joined && (len(s.text) <= 8<<10 || len(s.text) == 16<<10)
+	}
 	return s
 }
 

@@ -28,12 +28,15 @@ func (r *logsReceiver) read(ctx context.Context, runs [][]byte, attributes map[s
 	path, _ := attributes[attr.FilePath].(string)
 	state, known := loadState(attributes)
 	if !known {
+		// A rotation can fall between the fragments of a line.
+		state.Position.MidEntry = offsets[0] == 0 && hasRotatedSibling(path)
 		state.Clock = lookAhead(path, runs, offsets[len(runs)])
 		if envelope.IsUTF16(runs[0]) {
 			r.set.Logger.Warn("The file is UTF-16, so its text passes on unparsed. Convert it to UTF-8, or read it with the apiserverlog command.",
 				zap.String("path", path))
 		}
 	}
+	before := glanceAt(path)
 	file, c := record.FileAt(path), clock.Clock{Evidence: state.Clock, Now: time.Now()}
 	var batch entry.Batch
 	framer := entry.Framer{Emit: batch.Add, Position: state.Position}
@@ -49,6 +52,12 @@ func (r *logsReceiver) read(ctx context.Context, runs [][]byte, attributes map[s
 			return nil
 		}
 		batch.Reset()
+	}
+	if before.overwritten(path) {
+		r.set.Logger.Info("The file was truncated while it was being read; looking for its copy", zap.String("path", path))
+		r.files.restart()
+		<-ctx.Done()
+		return nil
 	}
 	state = fileState{Clock: c.Evidence, Position: framer.Position}
 	state.save(attributes)

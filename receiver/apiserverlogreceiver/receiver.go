@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 
-	"github.com/apiserverlog/apiserverlog/internal/entry"
 	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
 )
 
@@ -24,7 +22,7 @@ type logsReceiver struct {
 	report    *receiverhelper.ObsReport
 	telemetry *metadata.TelemetryBuilder
 
-	files       *fileconsumer.Manager
+	files       *follower
 	checkpoints storage.Client
 	started     time.Time
 }
@@ -39,16 +37,8 @@ func newReceiver(set receiver.Settings, cfg *Config, next consumer.Logs) (*logsR
 	if r.telemetry, err = metadata.NewTelemetryBuilder(set.TelemetrySettings); err != nil {
 		return nil, err
 	}
-	r.files, err = cfg.files().Build(set.TelemetrySettings, r.read, fileconsumer.WithSplitFunc(splitRuns))
-	return r, err
-}
-
-// splitRuns makes each token a run of whole entries, so that no checkpoint falls inside one.
-func splitRuns(data []byte, atEOF bool) (advance int, token []byte, err error) {
-	if n := entry.Cut(data, atEOF); n > 0 {
-		return n, data[:n], nil
-	}
-	return 0, nil, nil
+	r.files = newFollower(cfg.files(), set.TelemetrySettings, r.read)
+	return r, nil
 }
 
 func (r *logsReceiver) Start(ctx context.Context, host component.Host) error {
@@ -57,12 +47,12 @@ func (r *logsReceiver) Start(ctx context.Context, host component.Host) error {
 		return fmt.Errorf("storage: %w", err)
 	}
 	r.checkpoints, r.started = checkpoints, time.Now()
-	return r.files.Start(checkpoints)
+	return r.files.start(checkpoints)
 }
 
 func (r *logsReceiver) openStorage(ctx context.Context, host component.Host) (storage.Client, error) {
 	if r.storageID == nil {
-		return storage.NewNopClient(), nil
+		return &memoryStorage{Client: storage.NewNopClient()}, nil
 	}
 	extension, ok := host.GetExtensions()[*r.storageID].(storage.Extension)
 	if !ok {
@@ -78,5 +68,5 @@ func (r *logsReceiver) Shutdown(ctx context.Context) error {
 	}
 	checkpoints := r.checkpoints
 	r.checkpoints = nil
-	return errors.Join(r.files.Stop(), checkpoints.Close(ctx))
+	return errors.Join(r.files.stop(), checkpoints.Close(ctx))
 }

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/apiserverlog/apiserverlog/integration/harness"
+)
+
+const podLog = "var/log/pods/kube-system_kube-apiserver-n1_0123456789abcdef0123456789abcdef/kube-apiserver/0.log"
+
+var (
+	klogHeader = regexp.MustCompile(`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ \S+:\d+\] `)
+	blockLine  = regexp.MustCompile(` (Trace\[\d+\]: [^"])`)
+)
+
+// input is a file of CRI lines on disk.
+type input struct {
+	path           string
+	entries, lines int
+	isJSON         bool
+}
+
+// sample is the entries that an input repeats.
+type sample []string
+
+// defaultSample is logs at the default verbosity: the corpus's four production logs, if they are at hand.
+func defaultSample() (name string, s sample, err error) {
+	folder := os.Getenv("APISERVERLOG_CORPUS")
+	if folder == "" {
+		s, err = textSample("v1.29.4-text.log", "")
+		return "default verbosity (recorded)", s, err
+	}
+	if !filepath.IsAbs(folder) {
+		folder = harness.Path(folder)
+	}
+	paths, err := filepath.Glob(filepath.Join(folder, "seeds", "apiserver-*.txt"))
+	if err != nil || len(paths) == 0 {
+		return "", nil, errors.Join(fmt.Errorf("no seeds/apiserver-*.txt in %s", folder), err)
+	}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return "", nil, err
+		}
+		// These logs were flattened: put back their padding and line breaks.
+		for _, e := range splitEntries(string(text)) {
+			s = append(s, e[:21]+"      "+blockLine.ReplaceAllString(e[21:], "\n$1"))
+		}
+	}
+	return "default verbosity (production)", s, nil
+}
+
+func splitEntries(text string) (s sample) {
+	starts := klogHeader.FindAllStringIndex(text, -1)
+	for i, start := range starts {
+		end := len(text)
+		if i+1 < len(starts) {
+			end = starts[i+1][0]
+		}
+		s = append(s, strings.TrimSpace(text[start[0]:end]))
+	}
+	return s
+}
+
+// textSample is the klog entries of a recorded log that contain a text.
+func textSample(name, containing string) (sample, error) {
+	lines, err := lineSample(name)
+	// The peers would join the etcd client's JSON lines to the entry before them.
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, `{"`) })
+	return slices.DeleteFunc(splitEntries(strings.Join(lines, "\n")), func(e string) bool { return !strings.Contains(e, containing) }), err
+}
+
+func lineSample(name string) (sample, error) {
+	text, err := os.ReadFile(harness.Path("testdata", "recorded", name))
+	return strings.Split(strings.TrimSpace(string(text)), "\n"), err
+}
+
+func (s sample) isJSON() bool { return s[0][0] == '{' }
+
+func asCRI(entry string) string {
+	stamp := "2026-12-25T02:44:36.000000123Z"
+	if entry[0] != '{' {
+		stamp = fmt.Sprintf("2026-%s-%sT%s123Z", entry[1:3], entry[3:5], entry[6:21])
+	}
+	prefix := stamp + " stderr F "
+	return prefix + strings.ReplaceAll(entry, "\n", "\n"+prefix) + "\n"
+}
+
+// write repeats the sample, as a kubelet would store it, until it passes a size.
+func (s sample) write(folder string, megabytes int) (input, error) {
+	var once strings.Builder
+	for _, entry := range s {
+		once.WriteString(asCRI(entry))
+	}
+	repeats := megabytes*1e6/once.Len() + 1
+	in := input{path: filepath.Join(folder, podLog), entries: len(s) * repeats, lines: strings.Count(once.String(), "\n") * repeats, isJSON: s.isJSON()}
+	if err := os.MkdirAll(filepath.Dir(in.path), 0o755); err != nil {
+		return in, err
+	}
+	file, err := os.Create(in.path)
+	if err != nil {
+		return in, err
+	}
+	out := bufio.NewWriter(file)
+	for range repeats {
+		_, _ = out.WriteString(once.String()) // Flush reports it.
+	}
+	return in, errors.Join(out.Flush(), file.Sync(), file.Close())
+}
