@@ -1,0 +1,6 @@
+.PHONY: e2e
+
+# Runs every integration test, with those that need etcd, kube-apiserver, Jaeger and VictoriaLogs.
+e2e: build
+	scripts/install-e2e.sh "$(TOOLS)"
+	go -C integration test -tags e2e -p 1 -count=1 -timeout 25m ./...
