@@ -14,7 +14,7 @@ const fileLogOverlay = `receivers:
     storage: file_storage
     include_file_path: true
     preserve_trailing_whitespaces: true
-    operators: [{type: container}, {type: remove, field: attributes.logtag}]
+    operators: [{type: container}]
   file_log/audit:
     include: [/var/log/kubernetes/audit/audit.log]
     start_at: beginning
@@ -27,7 +27,7 @@ service:
 
 func TestFileLog(t *testing.T) {
 	with := documented(t, fileLogOverlay)
-	without := strings.Replace(with, "    operators: [{type: container}, {type: remove, field: attributes.logtag}]\n", "", 1)
+	without := strings.Replace(with, "    operators: [{type: container}]\n", "", 1)
 	require.NotEqual(t, with, without)
 	for name, overlay := range map[string]string{"with the container operator": with, "without it": without} {
 		t.Run(name, func(t *testing.T) {
