@@ -2,8 +2,12 @@ package delivery
 
 import (
 	"math/rand/v2"
+	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/apiserverlog/apiserverlog/integration/rig"
 )
@@ -20,6 +24,32 @@ func TestKillAtRandomMoments(t *testing.T) {
 	}
 	stop()
 	n.settle(t)
+}
+
+// With the log as the only queue, no moment is unsafe.
+func TestKillAtAnyMomentWithoutAQueueOnDisk(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.collector.Flags = []string{
+		"--set", "exporters::otlp_grpc::sending_queue::storage=null",
+		"--set", "exporters::otlp_grpc::sending_queue::wait_for_result=true",
+	}
+	stop := n.log.Stream(fullLoad)
+	for i := range kills {
+		// Every third life has a backend that refuses, so that batches are in flight at the kill.
+		n.backend.Set([]rig.Behaviour{rig.Accept, rig.Refuse, rig.Accept}[i%3])
+		n.collector.Launch(t)
+		// Every other life is short enough to end during start-up.
+		time.Sleep(rand.N([]time.Duration{150 * time.Millisecond, 1500 * time.Millisecond}[i%2]))
+		n.collector.Kill()
+	}
+	stop()
+	n.backend.Set(rig.Accept)
+	n.collector.Start(t)
+	n.settle(t)
+	queues, err := filepath.Glob(filepath.Join(n.collector.StateDir, "exporter_*"))
+	require.NoError(t, err)
+	assert.Empty(t, queues)
 }
 
 func TestTerminateInsideAnEntry(t *testing.T) {

@@ -21,7 +21,12 @@ const largeSteps = 9_000
 func largeEntries() []string {
 	fill := strings.Repeat("x", largeBytes)
 	step := `Trace[1]: ---"` + strings.Repeat("s", 70) + `" 0ms (00:52:23.900)` + "\n"
+	var lists strings.Builder
+	for i := range 7 {
+		fmt.Fprintf(&lists, " list%d=[%s1]", i, strings.Repeat("-1,", 49_000))
+	}
 	return []string{
+		`"Large"` + lists.String(),
 		fill,
 		`"Large" text="` + fill + `"`,
 		`"Large" list=[` + strings.Repeat(`"0123456789abcdefg",`, 49_000) + `""]`,
