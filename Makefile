@@ -38,6 +38,8 @@ check-generated: generate
 demo: build
 	scripts/demo.sh
 
+include e2e.mk
+
 clean:
 	rm -rf bin _build out .tools
 

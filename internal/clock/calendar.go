@@ -88,10 +88,21 @@ func ParseTime(s string) (time.Time, bool) {
 func ZoneBetween(local, instant int64, tolerance time.Duration) (offset int, ok bool) {
 	distance := time.Duration(local - instant)
 	rounded := distance.Round(time.Duration(zoneStep))
-	if rounded.Abs() > time.Duration(maxZone) || (distance-rounded).Abs() > tolerance {
+	if !isZone(rounded) || (distance-rounded).Abs() > tolerance {
 		return 0, false
 	}
 	return int(rounded / time.Second), true
+}
+
+// isZone keeps a wrapper that came a quarter or half an hour late from passing for a zone.
+func isZone(offset time.Duration) bool {
+	switch offset.Abs() % time.Hour {
+	case 0:
+		return offset.Abs() <= time.Duration(maxZone)
+	case 30 * time.Minute, 45 * time.Minute:
+		return offset.Abs() > 2*time.Hour && offset.Abs() < time.Duration(maxZone)
+	}
+	return false
 }
 
 // ParseZone reads an IANA name, or an offset such as +05:30. It returns nil for "".

@@ -19,6 +19,8 @@ type Entry struct {
 	// Incomplete marks a piece of an entry.
 	Incomplete bool
 	Limit      limit.Name
+	// Dated says that the entry is of a kind that prints a full date.
+	Dated bool
 	// Mark is the caller's label for the text in which the entry began.
 	Mark int
 
@@ -73,6 +75,12 @@ type pending struct {
 type markedLine struct {
 	envelope.Line
 	mark int
+}
+
+// isPlain reports whether the entry is one whole line, and has set no field that the next would not.
+func (p *pending) isPlain() bool {
+	return p.joined == nil && !p.expects.unfinished() && !p.Incomplete && p.blanks == 0 && p.first == 0 &&
+		p.wrap == "" && p.Prefix == "" && len(p.Text) <= limit.EntryBytes/4
 }
 
 func (p *pending) size() int { return max(len(p.joined), len(p.Text)) }

@@ -60,7 +60,7 @@ func (f *Framer) addLine(l *envelope.Line) {
 	kind, wrap := shapeOf(l.Text), ""
 	if kind == plainLine {
 		kind, wrap = f.cutUnknownWrapper(l)
-	} else if kind == headerLine {
+	} else if kind == headerLine && f.Wrap != "" {
 		f.Wrap = ""
 	}
 	if kind == plainLine && f.readBanner(l) {
@@ -69,9 +69,13 @@ func (f *Framer) addLine(l *envelope.Line) {
 	if f.Banner != "" {
 		l.Origin = l.Origin.Within(f.currentSection())
 	}
-	current := f.current(&l.Origin)
-	if current >= 0 && f.open[current].midLine && f.open[current].lines == 1 && f.suspect(current, l, kind) {
-		return
+	for i := range f.open {
+		if p := &f.open[i]; p.midLine && p.lines == 1 && !p.parked && p.Origin == l.Origin {
+			if f.suspect(i, l, kind) {
+				return
+			}
+			break
+		}
 	}
 	switch kind {
 	case plainLine:
@@ -93,34 +97,25 @@ func (f *Framer) current(origin *envelope.Origin) int {
 	return -1
 }
 
-// begin starts an entry, and ends or parks the one before it.
+// begin starts an entry.
 func (f *Framer) begin(l *envelope.Line, kind shape, wrap string) {
-	if i := f.current(&l.Origin); i >= 0 {
-		p := &f.open[i]
-		mixed := f.Shared && p.lastMark != f.endMark
-		if p.parked = p.expects == blockLine || mixed && (p.expects == oldBlockLine || p.expects == valueLine); !p.parked {
-			f.finish(i)
-		}
+	p := f.makeRoom(&l.Origin)
+	p.Text, p.Time, p.Mark, p.lastMark = l.Text, l.Time, f.mark, f.endMark
+	p.lines, p.lastLine = 1, f.lineCount
+	if wrap != "" {
+		p.wrap = wrap
 	}
-	if len(f.open) >= limit.OpenEntries {
-		if f.open[0].expects.unfinished() {
-			f.open[0].Limit = limit.OpenCount
-		}
-		f.finish(0)
-	}
-	f.open = append(f.open, pending{})
-	p := &f.open[len(f.open)-1]
-	p.Text, p.Time, p.Origin, p.Mark, p.lastMark = l.Text, l.Time, l.Origin, f.mark, f.endMark
-	p.wrap, p.lines, p.lastLine = wrap, 1, f.lineCount
 	// A header has the time that a syslog prefix would repeat.
-	if kind != headerLine || wrap != "" {
+	if l.Prefix != "" && (kind != headerLine || wrap != "") {
 		p.Prefix = l.Prefix
 	}
 	midEntry := f.MidEntry && l.Origin.Writer != "stdout" // klog writes to stderr.
 	f.MidEntry = f.MidEntry && !midEntry
-	switch kind {
+	switch p.expects = nothing; kind {
 	case headerLine:
 		p.readHeaderLine()
+	case loneLine:
+		p.Dated = p.Text[0] == '{' || p.Text[0] == 'L' || hasGoLogStamp(p.Text)
 	case dumpStart:
 		p.expects = stackDump
 	case plainLine:
@@ -133,6 +128,29 @@ func (f *Framer) begin(l *envelope.Line, kind shape, wrap string) {
 	}
 }
 
+// makeRoom ends or parks an origin's current entry, and returns an empty one at the end of f.open.
+func (f *Framer) makeRoom(origin *envelope.Origin) *pending {
+	if i := f.current(origin); i >= 0 {
+		p := &f.open[i]
+		if i == len(f.open)-1 && p.isPlain() {
+			f.emit(&p.Entry)
+			return p // Nearly every line takes this way, which copies and clears nothing.
+		}
+		mixed := f.Shared && p.lastMark != f.endMark
+		if p.parked = p.expects == blockLine || mixed && (p.expects == oldBlockLine || p.expects == valueLine); !p.parked {
+			f.finish(i)
+		}
+	}
+	if len(f.open) >= limit.OpenEntries {
+		if f.open[0].expects.unfinished() {
+			f.open[0].Limit = limit.OpenCount
+		}
+		f.finish(0)
+	}
+	f.open = append(f.open, pending{Entry: Entry{Origin: *origin}})
+	return &f.open[len(f.open)-1]
+}
+
 func (p *pending) readHeaderLine() {
 	message := p.Text
 	if message[0] != 'T' {
@@ -142,11 +160,11 @@ func (p *pending) readHeaderLine() {
 	if !ok || !traceblock.Opens(rest) {
 		p.expects = expectAfterMessage(p.Text[0], message)
 		if message != "" && message[0] == 'T' && traceblock.Starts(message) {
-			p.expects = closingLine // A block from before blocks had numbers.
+			p.expects, p.Dated = closingLine, true // A block from before blocks had numbers.
 		}
 		return
 	}
-	p.number, p.midLine, p.expects = number, !traceblock.OpeningEnds(rest), blockLine
+	p.number, p.midLine, p.expects, p.Dated = number, !traceblock.OpeningEnds(rest), blockLine, true
 	if traceblock.EndIsOptional(rest) {
 		p.expects = oldBlockLine
 	}

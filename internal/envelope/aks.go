@@ -24,6 +24,9 @@ func fromAKS(m members) (Line, bool) {
 
 func aksLine(m members, category, stamp, textKey, podKey, streamKey string) (Line, bool) {
 	text, ok := m.text(textKey)
+	if m[textKey].IsObject() { // An audit event that a tool has decoded.
+		text, ok = oneLine(m[textKey]), true
+	}
 	origin := Origin{Service: ServiceOfUnit(category), Pod: m[podKey].Str, Writer: category + "/" + m[streamKey].Str}
 	return Line{Text: text, Time: ParseTime(stamp), Origin: origin}, ok
 }

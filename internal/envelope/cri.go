@@ -10,7 +10,10 @@ func unwrapCRI(l *Line) bool {
 	if !ok || len(rest) < len("stderr F") || rest[:7] != "stderr " && rest[:7] != "stdout " {
 		return false
 	}
-	tag, text, _ := strings.Cut(rest[7:], " ")
+	tag, text := rest[7:8], rest[min(9, len(rest)):]
+	if len(rest) > 8 && rest[8] != ' ' {
+		tag, text, _ = strings.Cut(rest[7:], " ")
+	}
 	// The tag is a list, of which only the first item is defined.
 	if tag == "" || tag[0] != 'F' && tag[0] != 'P' || len(tag) > 1 && tag[1] != ':' {
 		return false

@@ -10,7 +10,7 @@ import (
 func fromCloudWatch(m members) (Line, bool) {
 	text, ok := m.text("message")
 	at := fromEpoch(m["timestamp"].Int(), time.Millisecond)
-	if !ok || at == 0 || !m["id"].Exists() && !m["ingestionTime"].Exists() && !m["logStreamName"].Exists() {
+	if !ok || at == 0 || len(m) > 2 && !m["id"].Exists() && !m["ingestionTime"].Exists() && !m["logStreamName"].Exists() {
 		return Line{}, false
 	}
 	return Line{Text: text, Time: at, Origin: OfLogStream(m["logStreamName"].Str)}, true

@@ -3,6 +3,7 @@ package envelope
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -41,6 +42,19 @@ func TestJournalBytes(t *testing.T) {
 
 func TestTidyKeepsEscapesThatAreNotColours(t *testing.T) {
 	assert.Equal(t, "a\x1b[2Jb\x1b]0;c", Tidy("\uFEFF\x1b[1;31ma\x1b[0m\x1b[2Jb\x1b]0;c\r"))
+}
+
+func FuzzParseUTC(f *testing.F) {
+	for _, seed := range []string{"2026-04-07T00:52:13.503187654Z", "2024-12-31T23:59:59.5Z", "2023-02-29T00:00:00.0Z", "2026-04-07T00:52:1x.5Z"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, ok := parseUTC(text); ok {
+			want, err := time.Parse(time.RFC3339, text)
+			require.NoError(t, err)
+			require.Equal(t, want.UnixNano(), got)
+		}
+	})
 }
 
 func FuzzUnwrap(f *testing.F) {

@@ -19,14 +19,17 @@ type Digest [sha256.Size]byte
 
 // Of hashes the parts that identify an entry.
 func Of(parts ...string) Digest {
-	buffer := make([]byte, 0, 1024)
+	buffer := make([]byte, 0, 2048)
 	for _, part := range parts {
-		for i := range len(part) {
-			if part[i] > ' ' {
-				buffer = append(buffer, part[i])
+		n := len(buffer)
+		buffer = append(buffer, part...)
+		for _, c := range buffer[n:] {
+			// Writing before the test leaves the loop with no branch to mispredict.
+			if buffer[n] = c; c > ' ' {
+				n++
 			}
 		}
-		buffer = append(buffer, 0)
+		buffer = append(buffer[:n], 0)
 	}
 	return sha256.Sum256(buffer)
 }

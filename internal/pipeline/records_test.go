@@ -40,7 +40,7 @@ var recordCases = []struct {
 	{"two blocks of text", header + "\"m\" a=<\n\t" + header + "quoted\n\t\n\tend\n > b=<\n\tx\n > c=1", "INFO", "", "m",
 		has{"klog.a": header + "quoted\n\nend", "klog.b": "x", "klog.c": int64(1)}},
 	{"lines padded by a terminal", header + "\"m\" a=<  \n\tone\n > b=1   ", "INFO", "", "m", has{"klog.a": "one", "klog.b": int64(1)}},
-	{"other spellings of a time", `{"auditID":"a","stage":"Panic","requestReceivedTimestamp":"2026-04-07 00:52:12Z","stageTimestamp":"2026-04-07T01:52:13+0100"},`,
+	{"other spellings of a time", `{"auditID":"a","stage":"Panic","requestReceivedTimestamp":"2026-04-07 00:52:12Z","stageTimestamp":"2026-04-07T01:52:13+0100"},` + "\n",
 		"INFO", "apiserver.audit", "request ", has{"apiserver.duration": 1.0}},
 	{"a value cut short", header + "\"m\" a=<\n\tone", "INFO", "", "m", has{"klog.a": "one", "apiserver.log.incomplete": true}},
 	{"printf text that starts with a quote", header + `"v1beta1" is deprecated, use k=v`, "INFO", "", `"v1beta1" is deprecated, use k=v`, nil},

@@ -63,6 +63,7 @@ func TestYearAndZone(t *testing.T) {
 	f("CRI at -04:00 around UTC", none, "2026-06-01", "2024-12-31T22:22:00.1-04:00 stderr F "+at("0101 02:22"), "2025-01-01T02:22", false)
 	f("a local clock in a UTC wrapper", none, "2026-06-01", "2024-12-31T20:00:00.1Z stderr F "+at("0101 01:30"), "2024-12-31T20:00", false)
 	f("a wrapper that came late shows no zone", none, "2026-06-01", "2024-09-10T19:30:00.1Z stderr F "+at("0910 19:22"), "2024-09-10T19:22", false)
+	f("nor one that came half an hour late", none, "2026-06-01", "2024-09-10T19:52:00.1Z stderr F "+at("0910 19:22"), "2024-09-10T19:22", false)
 	f("the zone set", clock.Settings{Zone: berlin}, "2026-06-01", at("0101 12:00")+blockAt("0501 12:00", "01-May-2024"), "2024-01-01T11:00 2024-05-01T10:00", false)
 	f("the hour that repeats", clock.Settings{Zone: berlin, Year: 2024}, "2026-06-01", at("1027 01:59")+at("1027 02:10")+at("1027 02:30")+at("1027 02:55")+at("1027 02:05"),
 		"2024-10-26T23:59 2024-10-27T00:10 2024-10-27T00:30 2024-10-27T00:55 2024-10-27T01:05", false)

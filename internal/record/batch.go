@@ -46,28 +46,28 @@ func FileAt(path string) File {
 func Entries(entries []entry.Entry, file File, c *clock.Clock, observed time.Time) plog.Logs {
 	logs := plog.NewLogs()
 	var records plog.LogRecordSlice
-	var byOrigin map[envelope.Origin]plog.LogRecordSlice
-	var last envelope.Origin
+	byOrigin := map[envelope.Origin]plog.LogRecordSlice{}
+	follow := follower{clock: c}
 	for i := range entries {
 		e := &entries[i]
-		origin := e.Origin
-		if origin.Writer = ""; i == 0 || origin != last {
-			var known bool
+		if i == 0 || e.Origin != entries[i-1].Origin {
+			origin, known := e.Origin, false
+			origin.Writer = ""
 			if records, known = byOrigin[origin]; !known {
+				follow.catchUp()
 				records = addScope(logs, origin.Within(file.Origin), file.Path, c.Evidence)
-				if i == 0 {
-					byOrigin = map[envelope.Origin]plog.LogRecordSlice{}
-					records.EnsureCapacity(len(entries))
-				}
 				byOrigin[origin] = records
 			}
-			last = origin
+			if i == 0 {
+				records.EnsureCapacity(len(entries))
+			}
 		}
 		r := records.AppendEmpty()
 		r.SetObservedTimestamp(pcommon.Timestamp(observed.UnixNano()))
 		SetEntry(r, e)
-		follow(c, e.Text)
+		follow.see(e)
 	}
+	follow.catchUp()
 	return logs
 }
 
@@ -83,16 +83,30 @@ func SetEntry(r plog.LogRecord, e *entry.Entry) {
 	}
 }
 
-// follow keeps a file's clock in step with an entry, without parsing the entry.
-func follow(c *clock.Clock, text string) {
-	if klog.HasStamp(text) {
-		if day := klog.Day(text); day.Exists() {
-			c.Advance(day)
+// follower keeps a file's clock in step with its entries, without parsing them.
+type follower struct {
+	clock *clock.Clock
+	// dated is the last entry that prints a full date. It is read only when the date matters.
+	dated string
+}
+
+func (f *follower) see(e *entry.Entry) {
+	if klog.HasStamp(e.Text) {
+		if day := klog.Day(e.Text); (day.Day != f.clock.Day || day.Month != f.clock.Month || f.clock.Ahead) && day.Exists() {
+			f.catchUp()
+			f.clock.Advance(day)
 		}
 	}
-	if date, ok := entry.FullDate(text); ok {
-		c.Learn(date)
+	if e.Dated {
+		f.dated = e.Text
 	}
+}
+
+func (f *follower) catchUp() {
+	if date, ok := entry.FullDate(f.dated); ok {
+		f.clock.Learn(date)
+	}
+	f.dated = ""
 }
 
 func addScope(logs plog.Logs, origin envelope.Origin, path string, evidence clock.Evidence) plog.LogRecordSlice {

@@ -60,7 +60,7 @@ func Parse(text string) (*Block, bool) {
 		return nil, false
 	}
 	// Only the number tells a line's start from a line break inside a field.
-	lines := strings.SplitN(rest, "\n"+text[:len(text)-len(rest)], limit.BlockLines+1)
+	lines := splitLines(rest, text[:len(text)-len(rest)], make([]string, 0, 16))
 	b := &Block{text: text}
 	b.Number, _ = strconv.ParseInt(number, 10, 64)
 	if !b.readOpening(lines[0]) {
@@ -76,6 +76,20 @@ func Parse(text string) (*Block, bool) {
 		b.placeItems()
 	}
 	return b, true
+}
+
+// splitLines cuts text before each line that starts with prefix. The last of too many lines holds the rest.
+func splitLines(text, prefix string, lines []string) []string {
+	for from := 0; len(lines) < limit.BlockLines; {
+		n := strings.IndexByte(text[from:], '\n')
+		if n < 0 {
+			break
+		}
+		if from += n + 1; strings.HasPrefix(text[from:], prefix) {
+			lines, text, from = append(lines, text[:from-1]), text[from+len(prefix):], 0
+		}
+	}
+	return append(lines, text)
 }
 
 // Printed returns the full date at which the block that starts text ended,
@@ -112,9 +126,9 @@ func (b *Block) readTimes(start, total string) bool {
 // readStart reads `07-Apr-2026 00:52:12.103` or `started: 2020-05-05 20:30:10.79 +0000 UTC m=+44.6`.
 func (b *Block) readStart(start string) bool {
 	var err error
-	if words := strings.Fields(start); len(words) >= 4 && strings.HasPrefix(start, "started") {
-		b.Started.Zoned = true
-		b.Started.Time, err = time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[1:4], " "))
+	if b.Started.Zoned = strings.HasPrefix(start, "started"); b.Started.Zoned {
+		words := strings.Fields(start)
+		b.Started.Time, err = time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[1:min(len(words), 4)], " "))
 	} else {
 		b.Started.Time, err = time.Parse("02-Jan-2006 15:04:05.000", start)
 	}

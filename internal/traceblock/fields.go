@@ -84,12 +84,15 @@ func splitFields(text string) Fields {
 			continue
 		}
 		if m.fields == nil {
-			m.fields = make(Fields, 0, len(layout))
+			m.fields = make(Fields, 0, min(len(layout), 1+strings.Count(text, ",")))
 		}
 		// The apiserver's own audit id is likelier than one that a value imitates.
 		for _, m.wantUUID = range [...]bool{true, false} {
-			if m.tries = 0; m.match(layout, rest) {
+			if m.tries, m.oddID = 0, false; m.match(layout, rest) {
 				return m.fields
+			}
+			if !m.oddID {
+				break
 			}
 		}
 	}
@@ -100,6 +103,7 @@ type layoutMatch struct {
 	fields   Fields
 	tries    int
 	wantUUID bool
+	oddID    bool // wantUUID turned a split down
 }
 
 // match splits text, which starts at the first key's value, among the keys.
@@ -115,6 +119,7 @@ func (m *layoutMatch) match(keys []layoutKey, text string) bool {
 	separator := keys[1].separator
 	try := func(end int) bool {
 		if m.tries++; m.wantUUID && key.name == "audit-id" && end > 0 && !id.IsUUID(text[:end]) {
+			m.oddID = true
 			return false
 		}
 		m.fields = append(m.fields, Field{key.name, text[:end]})

@@ -48,7 +48,7 @@ func splitUnquotedName(text string) (string, Fields) {
 //	[1.1ms] [1.1ms] Conversion done
 //	"Create /api/v1/pods" [30.0018s] [30.0005s] END
 func parseUnnumbered(text string) (*Block, bool) {
-	lines := strings.SplitN(strings.TrimSpace(text), "\n", limit.BlockLines)
+	lines := splitLines(strings.TrimSpace(text), "", nil)
 	b := &Block{Number: -1, text: text}
 	name, quoted, ok := b.readUnnumberedOpening(lines[0])
 	if !ok {

@@ -28,6 +28,8 @@ type Config struct {
 	PollInterval time.Duration `mapstructure:"poll_interval"`
 	// ForceFlushPeriod is how long an unfinished entry waits in a file that does not grow.
 	ForceFlushPeriod time.Duration `mapstructure:"force_flush_period"`
+	// Resource adds attributes to every resource, such as the node's name. Empty values are left out.
+	Resource map[string]string `mapstructure:"resource"`
 
 	_ struct{} // Keeps callers to keyed literals, so that settings can be added.
 }

@@ -3,6 +3,7 @@ package apiserverlogreceiver
 import (
 	"bytes"
 	"context"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/consumer/consumererror"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
 	"github.com/apiserverlog/apiserverlog/internal/clock"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 	"github.com/apiserverlog/apiserverlog/internal/entry"
 	"github.com/apiserverlog/apiserverlog/internal/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/record"
@@ -20,6 +22,8 @@ const (
 	firstRetry = 50 * time.Millisecond
 	lastRetry  = 5 * time.Second
 )
+
+var batches = sync.Pool{New: func() any { return new(entry.Batch) }}
 
 // read hands on the runs that fileconsumer found in one file. fileconsumer moves
 // its offset whatever this returns, unless ctx is done, so it returns only once
@@ -38,7 +42,9 @@ func (r *logsReceiver) read(ctx context.Context, runs [][]byte, attributes map[s
 	}
 	before := glanceAt(path)
 	file, c := record.FileAt(path), clock.Clock{Evidence: state.Clock, Now: time.Now()}
-	var batch entry.Batch
+	batch := batches.Get().(*entry.Batch)
+	defer batches.Put(batch)
+	defer batch.Reset()
 	framer := entry.Framer{Emit: batch.Add, Position: state.Position}
 	for i, run := range runs {
 		framer.WriteRun(string(run))
@@ -83,6 +89,11 @@ func (r *logsReceiver) deliver(ctx context.Context, entries []entry.Entry, file 
 		// Consumers may change a batch before they refuse it, so each try builds its own.
 		*c = before
 		logs := record.Entries(entries, file, c, time.Now())
+		for _, resource := range logs.ResourceLogs().All() {
+			for key, value := range r.resource {
+				describe.Text(resource.Resource().Attributes(), key, value)
+			}
+		}
 		opCtx := r.report.StartLogsOp(ctx)
 		err := r.next.ConsumeLogs(opCtx, logs)
 		r.report.EndLogsOp(opCtx, metadata.Type.String(), len(entries), err)

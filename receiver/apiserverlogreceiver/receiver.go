@@ -18,6 +18,7 @@ import (
 type logsReceiver struct {
 	set       receiver.Settings
 	storageID *component.ID
+	resource  map[string]string
 	next      consumer.Logs
 	report    *receiverhelper.ObsReport
 	telemetry *metadata.TelemetryBuilder
@@ -28,7 +29,7 @@ type logsReceiver struct {
 }
 
 func newReceiver(set receiver.Settings, cfg *Config, next consumer.Logs) (*logsReceiver, error) {
-	r := &logsReceiver{set: set, storageID: cfg.StorageID, next: next}
+	r := &logsReceiver{set: set, storageID: cfg.StorageID, resource: cfg.Resource, next: next}
 	var err error
 	r.report, err = receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverID: set.ID, ReceiverCreateSettings: set})
 	if err != nil {

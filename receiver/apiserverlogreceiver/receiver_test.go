@@ -102,6 +102,7 @@ func (f *fixture) parsed(records int) logtest.Output {
 func TestABlockIsHandedOnWholeAtItsEnd(t *testing.T) {
 	const cri = "2019-04-07T00:52:13.6Z stderr "
 	f := newFixture(t, cri+"F "+header+"first\n"+cri+"P "+opening[:50]+"\n")
+	f.config.Resource = map[string]string{"k8s.node.name": "n1", "unset": ""}
 	f.start(nil)
 	f.await(1)
 	f.write(cri + "F " + opening[50:] + "\n")
@@ -110,7 +111,7 @@ func TestABlockIsHandedOnWholeAtItsEnd(t *testing.T) {
 	out := f.await(2)
 	assert.Equal(t, []string{header + "first", opening + "\n" + end}, out.Texts())
 	assert.Equal(t, "2019-04-07T00:52:13.6Z", out.Records[1].Time())
-	assert.Equal(t, logtest.Attributes{"log.file.path": f.path}, out.Records[1].Resource.AsRaw())
+	assert.Equal(t, logtest.Attributes{"log.file.path": f.path, "k8s.node.name": "n1"}, out.Records[1].Resource.AsRaw())
 	assert.Equal(t, record.StageEntry, record.Stage(f.sink.AllLogs()[0].ResourceLogs().At(0).ScopeLogs().At(0)))
 }
 
