@@ -24,7 +24,10 @@ func TestRotationUnderLoad(t *testing.T) {
 		n := startNode(t)
 		stop := n.log.Stream(fullLoad)
 		for range 10 {
-			time.Sleep(200*time.Millisecond + rand.N(400*time.Millisecond))
+			// docs/delivery.md says what copy-truncate can cost in a file whose reading has hardly begun.
+			readInto := n.ledger.Written() + fullLoad/2
+			n.ledger.Await(t, "the new file to be read", func(now rig.Tally) bool { return now.Records.Arrived > readInto })
+			time.Sleep(rand.N(200 * time.Millisecond))
 			rotate(n.log)
 		}
 		stop()
