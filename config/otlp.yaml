@@ -8,6 +8,8 @@ receivers:
       - ${env:AUDIT_LOGS:-/var/log/kubernetes/audit/*.log*}
     start_at: beginning
     storage: file_storage
+    resource:
+      k8s.node.name: "${env:NODE_NAME:-}" # tells apart the audit logs of several nodes
 
 processors:
   apiserver_log:

@@ -24,10 +24,11 @@ type Wall struct {
 	Nanos      int64 // since midnight
 }
 
+var longestMonths = [...]int{31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
 // Exists reports whether some year has this day.
 func (w Wall) Exists() bool {
-	days := [...]int{31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
-	return w.Month >= 1 && w.Month <= 12 && w.Day >= 1 && w.Day <= days[w.Month-1]
+	return w.Month >= 1 && w.Month <= 12 && w.Day >= 1 && w.Day <= longestMonths[w.Month-1]
 }
 
 // In returns the reading in a year, as if its zone were UTC.
@@ -96,13 +97,12 @@ func ZoneBetween(local, instant int64, tolerance time.Duration) (offset int, ok 
 
 // isZone keeps a wrapper that came a quarter or half an hour late from passing for a zone.
 func isZone(offset time.Duration) bool {
-	switch offset.Abs() % time.Hour {
-	case 0:
-		return offset.Abs() <= time.Duration(maxZone)
-	case 30 * time.Minute, 45 * time.Minute:
-		return offset.Abs() > 2*time.Hour && offset.Abs() < time.Duration(maxZone)
+	switch offset / time.Minute {
+	case -9*60 - 30, -4*60 - 30, -3*60 - 30, -2*60 - 30, 3*60 + 30, 4*60 + 30, 5*60 + 30, 5*60 + 45,
+		6*60 + 30, 8*60 + 45, 9*60 + 30, 10*60 + 30, 12*60 + 45, 13*60 + 45:
+		return true
 	}
-	return false
+	return offset%time.Hour == 0 && offset >= -12*time.Hour && offset <= time.Duration(maxZone)
 }
 
 // ParseZone reads an IANA name, or an offset such as +05:30. It returns nil for "".

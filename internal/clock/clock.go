@@ -3,8 +3,12 @@ package clock
 
 import "time"
 
-// wrapperLag is how long after an entry its wrapper may be stamped and still show the zone.
-const wrapperLag = 5 * time.Minute
+const (
+	// wrapperSkew is how close to a zone's offset a wrapper must be to show that zone.
+	wrapperSkew = time.Minute
+	// wrapperLag is how long after an entry its wrapper may be stamped without putting the zone in doubt.
+	wrapperLag = 5 * time.Minute
+)
 
 // Settings are the user's word on year and zone. They win over all evidence.
 type Settings struct {
@@ -69,9 +73,9 @@ type Clock struct {
 	// Now keeps a guessed year from moving into the future.
 	Now time.Time
 
-	midnight   int64 // of Evidence's date; 0 until computed
-	last       int64
-	weakOffset int
+	midnight int64 // of Evidence's date; 0 until computed
+	last     int64
+	wrapper  wrapperZone
 }
 
 // Learn takes in a full date from the entry just read.
@@ -167,41 +171,49 @@ func (c *Clock) local(w Wall) int64 {
 func (c *Clock) consult(w Wall, wrapper Stamp) int {
 	agrees := func(offset int) bool {
 		lag := time.Duration(wrapper.UnixNano - c.local(w) + int64(offset)*1e9)
-		return lag > -time.Second && lag < wrapperLag
+		return lag > -wrapperSkew && lag < wrapperLag
 	}
 	switch {
 	case agrees(c.Offset):
-		c.Guessed = false
+		c.Guessed, c.wrapper = false, wrapperZone{}
 		return c.Offset
+	case c.wrapper.believed && agrees(c.wrapper.offset):
+		return c.wrapper.offset
 	case !Plausible(time.Unix(0, wrapper.UnixNano)):
 		return c.Offset
-	case wrapper.Weak:
-		return c.consultWeak(w, wrapper.UnixNano, agrees(c.weakOffset))
 	}
-	c.setYear(w.nearestYear(wrapper.UnixNano))
-	c.Guessed = false
-	if offset, ok := ZoneBetween(c.local(w), wrapper.UnixNano, wrapperLag); ok {
-		c.Offset = offset
-	} else if c.local(w) > wrapper.UnixNano+day {
-		c.setYear(w.latestYear(wrapper.UnixNano)) // Wrapped long after it was written.
+	tolerance, year := wrapperSkew, w.latestYear(wrapper.UnixNano)
+	if wrapper.Weak || c.wrapper.wasLate {
+		tolerance = time.Second
+	}
+	offset, fits := ZoneBetween(w.In(year), wrapper.UnixNano, tolerance)
+	if fits || c.Guessed || !wrapper.Weak {
+		c.setYear(year)
+		c.Guessed = c.Guessed && wrapper.Weak && !fits
+	}
+	if c.wrapper.see(offset, fits, wrapper.UnixNano) {
+		return offset
 	}
 	return c.Offset
 }
 
-// consultWeak wants a close match before it believes a zone: a shipper that is
-// reading a backlog passes through every multiple of 15 minutes.
-func (c *Clock) consultWeak(w Wall, read int64, sameZone bool) int {
-	if sameZone {
-		return c.weakOffset
+// wrapperZone decides whether the distance between a wrapper's clock and klog's is a zone.
+// A log that is wrapped long after it was written passes through every distance.
+type wrapperZone struct {
+	offset            int
+	since             int64 // when the wrapper first showed offset; 0 if it has not
+	believed, wasLate bool
+}
+
+func (z *wrapperZone) see(offset int, fits bool, at int64) (believed bool) {
+	const steady = int64(10 * time.Second)
+	switch {
+	case !fits:
+		*z = wrapperZone{wasLate: true}
+	case z.since == 0 || offset != z.offset:
+		z.offset, z.since, z.believed = offset, at, !z.wasLate
+	default:
+		z.believed = z.believed || at-z.since >= steady // The two clocks have moved on together.
 	}
-	year := w.latestYear(read)
-	offset, live := ZoneBetween(w.In(year), read, time.Second)
-	if live || c.Guessed {
-		c.setYear(year)
-	}
-	if !live {
-		return c.Offset
-	}
-	c.weakOffset = offset
-	return offset
+	return z.believed
 }

@@ -2,6 +2,7 @@
 package describe
 
 import (
+	"strconv"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -67,9 +68,21 @@ func Node(to pcommon.Map, n *traceblock.Node) {
 	}
 	for _, field := range n.Fields {
 		if n.IsStep || !traceField(to, n, field, isRequest) {
-			to.PutStr(attr.PairPrefix+field.Key, field.Value)
+			plainField(to, field)
 		}
 	}
+}
+
+// plainField types the fields that are known to be counts. Nothing else in a block shows its type.
+func plainField(to pcommon.Map, f traceblock.Field) {
+	switch f.Key {
+	case "len", "count", "size", "limit", "object-count", "event-count", "Depth", "BatchSize", "pendingNotifications":
+		if n, err := strconv.ParseInt(f.Value, 10, 64); err == nil {
+			to.PutInt(attr.PairPrefix+f.Key, n)
+			return
+		}
+	}
+	to.PutStr(attr.PairPrefix+f.Key, f.Value)
 }
 
 // verbsOfNames gives request traces before 1.26 the verb that later ones print.

@@ -36,6 +36,11 @@ func FullDate(text string) (clock.Date, bool) {
 		t, err := time.Parse("2006/01/02 15:04:05", text[:len(goLogStamp)-1])
 		return clock.Date{Time: t}, err == nil && clock.Plausible(t)
 	}
+	if quoted, ok := strings.CutPrefix(text, "time="); ok { // logrus
+		stamp, _, _ := klog.CutQuoted(quoted)
+		t, ok := clock.ParseTime(stamp)
+		return clock.Date{Time: t, Zoned: true}, ok
+	}
 	if !strings.HasPrefix(text, `{"`) || jsontext.TooDeep(text) {
 		return clock.Date{}, false
 	}
@@ -48,30 +53,38 @@ func FullDate(text string) (clock.Date, bool) {
 
 // Lookout searches the entries at the start of a log for evidence of its year and zone.
 type Lookout struct {
-	found   clock.Date
-	leapDay bool
+	found         clock.Date
+	leapDay, done bool
 }
 
 // See looks at the next entry, and reports whether the search is over.
 func (l *Lookout) See(text string, wrapperTime int64) (done bool) {
-	if !l.Done() {
-		if date, ok := FullDate(text); ok {
-			l.found = date
-		} else if wrapperTime != 0 {
-			l.found.Time = time.Unix(0, wrapperTime).UTC()
-		}
-		l.leapDay = l.leapDay || klog.HasStamp(text) && text[1:5] == "0229"
+	if l.done {
+		return true
 	}
-	return l.Done()
+	date, ok := FullDate(text)
+	switch {
+	case ok && !l.Found():
+		l.found = date
+	case ok && date.Zoned: // The first date gave the year, and this one gives its zone.
+		_, offset := date.Time.Zone()
+		local := l.found.Time.Add(-time.Duration(offset) * time.Second)
+		l.found = clock.Date{Time: local.In(time.FixedZone("", offset)), Zoned: true}
+	case wrapperTime != 0 && !l.Found():
+		l.found.Time = time.Unix(0, wrapperTime).UTC()
+	}
+	l.leapDay = l.leapDay || klog.HasStamp(text) && text[1:5] == "0229"
+	l.done = l.found.Zoned || wrapperTime != 0
+	return l.done
 }
 
-// Done reports whether a full date has been found.
-func (l *Lookout) Done() bool { return !l.found.Time.IsZero() }
+// Found reports whether a full date has been seen.
+func (l *Lookout) Found() bool { return !l.found.Time.IsZero() }
 
 // Scan looks at the entries of raw text, and reports whether the search is over.
 func (l *Lookout) Scan(data []byte) (done bool) {
 	Preview(data, func(e *Entry) bool { return l.See(e.Text, e.Time) })
-	return l.Done()
+	return l.done
 }
 
 // Preview shows the entries at the start of a log to see, until that has seen enough.
@@ -94,7 +107,7 @@ func Preview(data []byte, see func(*Entry) (enough bool)) {
 
 // Evidence returns what was found, or else a guess from the time by which the log had been written.
 func (l *Lookout) Evidence(written time.Time) clock.Evidence {
-	if l.Done() {
+	if l.Found() {
 		return clock.Before(l.found)
 	}
 	if l.leapDay {

@@ -12,6 +12,23 @@ import (
 // lookAhead bounds each search for a closing quote or a block's next line.
 const lookAhead = 32 << 10
 
+// looksFlattened weighs a line that could be a whole log, but could also quote another log's line.
+// mayBeAll says that no other line is known to stand beside it.
+func looksFlattened(s string, mayBeAll bool) bool {
+	n := lineEnd(s, true)
+	rest := strings.TrimLeft(s[n:], " ")
+	if rest == "" {
+		return false
+	}
+	var first, second klog.Header
+	_, firstOK := first.Parse(s)
+	_, secondOK := second.Parse(rest)
+	if !firstOK || !secondOK || lineEnd(rest, false) < len(strings.TrimRight(rest, " ")) {
+		return true
+	}
+	return mayBeAll && first.PID == second.PID && (first.Wall.Day != second.Wall.Day || second.Wall.Nanos >= first.Wall.Nanos-1e9)
+}
+
 // lineEnd returns the length of the first line of text whose line breaks may have
 // become spaces. At the text's start, a wrapper's prefix can stand before the entry.
 func lineEnd(s string, atStart bool) int {
@@ -33,6 +50,9 @@ func lineEnd(s string, atStart bool) int {
 		if n, _ := jsontext.Span(s[from:min(len(s), from+lookAhead)]); n > 0 {
 			from += n
 		}
+	}
+	if len(s) <= longLine && strings.IndexByte(s[from:], ']') < 0 && !strings.Contains(s[from:], ` {"`) {
+		return len(s) // Every start that nextStart knows has one or the other.
 	}
 	return nextStart(s, from, !hasHeader)
 }

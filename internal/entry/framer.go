@@ -32,6 +32,7 @@ type Framer struct {
 	fragments []pending
 	// mark labels the line being read, and endMark its last fragment.
 	mark, endMark int
+	line          envelope.Line // kept here so that it is not allocated for each body
 	lineCount     int
 }
 
@@ -81,7 +82,7 @@ func (f *Framer) addLine(l *envelope.Line) {
 	case plainLine:
 		f.addPlain(f.current(&l.Origin), l, wrap)
 	case blockItem:
-		f.addBlockItem(l)
+		f.addBlockItem(l, wrap)
 	default:
 		f.begin(l, kind, wrap)
 	}
@@ -115,7 +116,7 @@ func (f *Framer) begin(l *envelope.Line, kind shape, wrap string) {
 	case headerLine:
 		p.readHeaderLine()
 	case loneLine:
-		p.Dated = p.Text[0] == '{' || p.Text[0] == 'L' || hasGoLogStamp(p.Text)
+		p.Dated = p.Text[0] == '{' || p.Text[0] == 'L' || p.Text[0] == 't' || hasGoLogStamp(p.Text)
 	case dumpStart:
 		p.expects = stackDump
 	case plainLine:
@@ -182,11 +183,12 @@ func (p *pending) readStrayLine(midEntry bool) {
 	}
 }
 
-func (f *Framer) addBlockItem(l *envelope.Line) {
+func (f *Framer) addBlockItem(l *envelope.Line, wrap string) {
 	number, rest, _ := traceblock.CutNumber(l.Text)
 	for i := len(f.open) - 1; i >= 0; i-- {
 		p := &f.open[i]
-		if p.number != number || p.Origin != l.Origin {
+		// What an unknown prefix suggests of the origin weighs less than the number.
+		if p.number != number || p.Origin != l.Origin && (p.wrap == "" || l.Wrapped || wrap != "" && l.Origin.Pod != "") {
 			continue
 		}
 		if p.lines >= limit.BlockLines || p.size()+1+len(l.Text) > limit.EntryBytes {
@@ -267,7 +269,7 @@ func (f *Framer) ownerOf(current int, l *envelope.Line) int {
 		return -1
 	case p.expects == anyText && p.joined == nil && isWholeStructured(p.Text):
 		return -1
-	case p.expects != valueLine && hasAnyPrefix(l.Text, "$ ", "❯ "): // The next shell prompt.
+	case p.expects != valueLine && !p.midLine && standsApart(l.Text):
 		return -1
 	}
 	return current

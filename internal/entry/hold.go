@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 )
 
@@ -49,7 +50,7 @@ func (f *Framer) Hold(now time.Time, idle time.Duration) {
 			i++
 		}
 	}
-	f.Wrap, f.MidEntry = strings.Clone(f.Wrap), false
+	f.Wrap, f.MidEntry, f.line = strings.Clone(f.Wrap), false, envelope.Line{}
 }
 
 // Release hands on everything because a limit was reached.

@@ -77,6 +77,17 @@ func hasGoLogStamp(s string) bool {
 	return len(s) > len(goLogStamp) && s[4] == '/' && s[7] == '/' && s[10] == ' ' && s[13] == ':' && s[16] == ':' && s[19] == ' '
 }
 
+// standsApart reports whether a line that we do not understand is plainly no part of the
+// entry before it: a shell's prompt, a start-up error, or another logger's dated line.
+func standsApart(line string) bool {
+	if hasAnyPrefix(line, "$ ", "❯ ", "Error: ") || len(line) > 19 && line[4] == '-' && line[7] == '-' && line[13] == ':' && line[16] == ':' {
+		return true
+	}
+	prompt, _, found := strings.Cut(strings.ReplaceAll(line[:min(len(line), 100)], "# ", "$ "), "$ ")
+	user, _, atHost := strings.Cut(prompt, "@")
+	return found && atHost && !strings.ContainsAny(user, " \t")
+}
+
 func startsGoroutine(line string) bool {
 	return strings.HasPrefix(line, "goroutine ") && strings.HasSuffix(line, "]:")
 }

@@ -25,6 +25,7 @@ func (f *Framer) WriteRun(run string) {
 // WriteBody reads a record's body: a line, an entry or many. Entries that begin in it carry mark.
 func (f *Framer) WriteBody(body string, mark int) {
 	f.write(body, mark, false)
+	f.Begun = true
 }
 
 // WriteLine reads a line that is already unwrapped. Its text can hold line breaks.
@@ -35,8 +36,7 @@ func (f *Framer) WriteLine(l envelope.Line, mark int) {
 
 // write reads lines. If byOffset, each is marked with its offset from mark.
 func (f *Framer) write(text string, mark int, byOffset bool) {
-	var l envelope.Line
-	tryIndented := true
+	l, tryIndented := &f.line, true
 	for rest := text; rest != ""; {
 		if f.mark = mark; byOffset {
 			f.mark += len(text) - len(rest)
@@ -60,10 +60,10 @@ func (f *Framer) write(text string, mark int, byOffset bool) {
 				tryIndented = false
 			}
 		}
-		l = envelope.Line{Text: tidy}
+		*l = envelope.Line{Text: tidy}
 		l.Unwrap()
-		alone := !f.Begun && len(rest) == len(text) && len(after) < len("\r\n\n")
-		f.addUnwrapped(&l, !l.Wrapped && (alone || byOffset && !terminated))
+		alone := len(rest) == len(text) && len(after) < len("\r\n\n") && !(byOffset && f.Begun)
+		f.addUnwrapped(l, !l.Wrapped && (alone || byOffset && !terminated) && looksFlattened(l.Text, !f.Begun || !terminated && byOffset))
 		rest = after
 	}
 }
@@ -98,23 +98,23 @@ func (f *Framer) addWrapped(l *envelope.Line) {
 	}
 }
 
-// addUnwrapped takes a line or fragment. mayBeFlat says that it could be a whole log on one line.
-func (f *Framer) addUnwrapped(l *envelope.Line, mayBeFlat bool) {
+// addUnwrapped takes a line or fragment. isFlat says that it is several on one line.
+func (f *Framer) addUnwrapped(l *envelope.Line, isFlat bool) {
 	if (l.Partial || len(f.fragments) > 0) && !f.joinFragment(l) {
 		return
 	}
-	if !mayBeFlat && len(l.Text) <= longLine && (!klog.HasStamp(l.Text) || !klog.Collapsed(l.Text)) {
+	if !isFlat && len(l.Text) <= longLine && (!klog.HasStamp(l.Text) || !klog.Collapsed(l.Text)) {
 		f.addLine(l)
 		return
 	}
-	whole := *l
-	for rest, first := l.Text, true; rest != "" || first; first = false {
-		n := lineEnd(rest, first)
+	n := lineEnd(l.Text, true)
+	if n == len(l.Text) {
+		f.addLine(l)
+		return
+	}
+	for whole, rest := *l, l.Text; rest != ""; n = lineEnd(rest, false) {
 		*l = whole
-		l.Text = rest[:n]
-		if rest = strings.TrimLeft(rest[n:], " "); rest != "" || !first {
-			l.Text = strings.TrimRight(l.Text, " ")
-		}
+		l.Text, rest = strings.TrimRight(rest[:n], " "), strings.TrimLeft(rest[n:], " ")
 		f.addLine(l)
 	}
 }

@@ -11,6 +11,10 @@ func fromDocker(m members) (Line, bool) {
 		return Line{}, false
 	}
 	line := Line{Text: text, Time: ParseTime(m["time"].Str), Origin: Origin{Writer: m["stream"].Str}}
+	if pod := m["kubernetes"]; pod.Get("container_name").Str != "" {
+		line.Origin = InContainer(pod.Get("namespace_name").Str, pod.Get("pod_name").Str, pod.Get("container_name").Str)
+		line.Origin.Writer = m["stream"].Str
+	}
 	// Only Docker keeps the line break, so only there does a missing one mark a fragment.
 	isDockers := len(m) == 3 && m["stream"].Exists() && m["time"].Exists() || m["attrs"].Exists()
 	line.Partial = isDockers && !strings.HasSuffix(text, "\n")

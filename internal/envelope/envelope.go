@@ -42,9 +42,10 @@ func (l *Line) Unwrap() {
 	for _, unwrap := range textWrappers {
 		if unwrap(l) {
 			l.Wrapped = true
-			return
+			break
 		}
 	}
+	l.Wrapped = unwrapK0s(l) || l.Wrapped
 }
 
 // Tidy removes what an editor or terminal adds to a line: a byte-order mark,

@@ -20,10 +20,15 @@ func fromJournal(m members) (Line, bool) {
 		return Line{}, false
 	}
 	unit := cmp.Or(m["SYSLOG_IDENTIFIER"].Str, m["_SYSTEMD_UNIT"].Str, m["_COMM"].Str)
+	origin := Origin{Service: ServiceOfUnit(unit)}
+	if container := m["CONTAINER_NAME"].Str; container != "" {
+		origin = InContainer("", "", container)
+	}
+	origin.Host, origin.Writer = m["_HOSTNAME"].Str, m["_PID"].String()
 	return Line{
 		Text:    text,
 		Time:    fromEpoch(m["__REALTIME_TIMESTAMP"].Int(), time.Microsecond),
-		Origin:  Origin{Service: ServiceOfUnit(unit), Host: m["_HOSTNAME"].Str, Writer: m["_PID"].String()},
+		Origin:  origin,
 		Partial: m["_LINE_BREAK"].Str == "line-max" || m["CONTAINER_PARTIAL_MESSAGE"].Str == "true",
 	}, true
 }

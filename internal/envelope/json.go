@@ -101,6 +101,7 @@ func fromRecord(m members, record gjson.Result) (Line, bool) {
 	for _, read := range jsonWrappers {
 		if line, ok := read(m); ok {
 			line.Text, line.Wrapped = strings.TrimSuffix(line.Text, "\n"), true
+			unwrapK0s(&line)
 			return line, true
 		}
 	}

@@ -61,11 +61,21 @@ func ServiceOfUnit(unit string) string {
 	if component := componentIn(unit); component != "" {
 		return component
 	}
+	if len(unit) == 12 && strings.Trim(unit, "0123456789abcdef") == "" {
+		return "" // Docker tags a container's lines with its id, which names no service.
+	}
 	return strings.TrimSuffix(unit, ".service")
 }
 
 // InContainer is the origin of a container's lines. A sidecar keeps its own name.
 func InContainer(namespace, pod, container string) Origin {
+	// Docker's name for it: /k8s_<container>_<pod>_<namespace>_<uid>_<attempt>
+	container = strings.TrimPrefix(container, "/")
+	if strings.HasPrefix(container, "k8s_") {
+		if parts := strings.Split(container, "_"); len(parts) >= 4 {
+			container, pod, namespace = parts[1], parts[2], parts[3]
+		}
+	}
 	o := Origin{Service: container, Namespace: namespace, Pod: pod, Container: container}
 	if container == "apiserver" && strings.HasPrefix(pod, "kube-apiserver") {
 		o.Service = "kube-apiserver"
@@ -95,6 +105,10 @@ func FromPath(path string) Origin {
 	// must-gather: <namespace>/pods/<pod>/<container>/<container>/logs/current.log
 	if back(1) == "logs" && back(5) == "pods" {
 		return InContainer(back(6), back(4), back(3))
+	}
+	// cluster-info dump --output-directory: <namespace>/<pod>/logs.txt
+	if back(0) == "logs.txt" && componentIn(back(1)) != "" && back(2) == "kube-system" {
+		return Origin{Service: componentIn(back(1)), Namespace: back(2), Pod: back(1)}
 	}
 	// A log named after one of the apiserver's neighbours. "etcd-outage.log" is not etcd's.
 	name, _, _ := strings.Cut(back(0), ".")

@@ -52,16 +52,33 @@ func (l *Line) CutPrefix(n int) {
 		return
 	}
 	l.Prefix += prefix
-	// docker compose and `grep -H` start with a service's or file's name.
+	// docker compose and `grep -H` start with a service's or file's name. grep ends it with - on a line of context.
 	name, _, _ := strings.Cut(words[0], ":")
-	if strings.Contains(name, "/") {
-		l.Origin = FromPath(name).Within(l.Origin)
-	} else if service := componentIn(name); service != "" {
-		l.Origin = Origin{Service: service}
+	if strings.HasSuffix(words[0], "-") {
+		name = strings.TrimRight(name, "-0123456789")
 	}
-	if l.Origin.Writer == "" && name != "" && (name[0]|0x20)-'a' < 26 && strings.ContainsAny(name, "-./_") {
+	if origin := originIn(name, words); origin != (Origin{}) {
+		l.Origin = origin
+	}
+	if l.Origin.Writer == "" && len(words) == 1 && name != "" && (name[0]|0x20)-'a' < 26 && strings.ContainsAny(name, "-./_") {
 		l.Origin.Writer = name
 	}
+}
+
+// originIn looks for a component's name where a program would put it, and prose would not.
+func originIn(name string, words []string) Origin {
+	last := words[len(words)-1]
+	switch unit, _, hasPID := strings.Cut(last, "["); {
+	case len(words) == 1 && strings.Contains(name, "/"):
+		return FromPath(name)
+	case len(words) == 1:
+		return Origin{Service: componentIn(name)}
+	case hasPID && strings.HasSuffix(last, "]:") && isWord(unit): // journalctl's other time formats
+		return Origin{Service: ServiceOfUnit(unit), Host: words[len(words)-2], Writer: last}
+	case strings.HasPrefix(words[0], "<") && strings.HasSuffix(words[0], ">1") && len(words) >= 3: // RFC 5424, less its time
+		return Origin{Service: ServiceOfUnit(words[2]), Host: words[1]}
+	}
+	return Origin{}
 }
 
 // sternOrigin reads `[namespace] pod container`. A pod's name has a dash, which prose seldom has.
@@ -88,7 +105,7 @@ func LikePrefix(line, prefix string) int {
 			return 0
 		case rest[0]-'0' <= 9 && prefix[0]-'0' <= 9:
 			rest, prefix = strings.TrimLeft(rest, digits), strings.TrimLeft(prefix, digits)
-		case rest[0] == prefix[0]:
+		case rest[0] == prefix[0], rest[0] == '-' && prefix[0] == ':': // grep marks context with -.
 			rest, prefix = rest[1:], prefix[1:]
 		default:
 			return 0

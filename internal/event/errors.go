@@ -35,10 +35,9 @@ var ErrorTypes = []ErrorType{
 	{"oidc", []string{"oidc: "}},
 	{"certificate_expired", []string{"certificate has expired"}},
 	{"certificate", []string{"x509: ", "bad certificate", "unknown certificate"}},
-	{"invalid_token", []string{"invalid bearer token"}},
 	{"dns", []string{"no such host", "server misbehaving"}},
-	{"unreachable", []string{"no route to host", "network is unreachable"}},
-	{"timeout", []string{"deadline exceeded", "Handler timeout", "i/o timeout", "Client.Timeout", "handshake timeout", "timed out"}},
+	{"unreachable", []string{"no route to host", "network is unreachable", "No agent available"}},
+	{"timeout", []string{"deadline exceeded", "deadlineExceededError", "Handler timeout", "i/o timeout", "Client.Timeout", "handshake timeout", "timed out"}},
 	{"canceled", []string{"context canceled", "request canceled", "operation was canceled"}},
 	{"tls", []string{"tls: "}},
 	{"connection_closed", []string{
@@ -48,7 +47,8 @@ var ErrorTypes = []ErrorType{
 	{"unavailable", []string{"service unavailable", "unable to handle the request", ": 503"}},
 	{"server_error", []string{"an error on the server"}},
 	{"conflict", []string{"the object has been modified"}},
-	{"forbidden", []string{"is forbidden"}},
+	{"forbidden", []string{"is forbidden", ": 403"}},
+	{"invalid_token", []string{"invalid bearer token"}}, // It is listed even when the authenticator is down.
 	{"not_found", []string{"not found", "could not find the requested resource"}},
 }
 

@@ -73,6 +73,7 @@ func TestFind(t *testing.T) {
 
 	f(`Unable to authenticate the request due to an error: [invalid bearer token, Token has expired.]`, "authentication.failed token_expired")
 	f(`"Unable to authenticate the request" err="verifying certificate SN=12, SKID=, AKID= failed: x509: certificate has expired"`, "authentication.failed certificate_expired 12")
+	f(`"Unable to authenticate the request" err="[invalid bearer token, context canceled]"`, "authentication.failed canceled")
 	f(`Failed to make webhook authenticator request: context canceled`, "authentication.webhook_failed canceled")
 	f(`Failed to make webhook authorizer request: context canceled`, "authorization.webhook_failed canceled")
 
@@ -142,6 +143,8 @@ func TestFind(t *testing.T) {
 	f(`created clusterrole.rbac.authorization.k8s.io/admin`, "bootstrap.object_created admin")
 	f(`all system priority classes are created successfully or already exist.`, "bootstrap.priority_classes_ready")
 
+	f("quota admission added evaluator for: pods\nstray text", "quota.evaluator_added pods")
+	f("Version: v1.28.13\nstray", "server.version v1.28.13")
 	f(`Starting something new`, "")
 	f(`Version: v1 is a word, and this a sentence`, "")
 	f(`"Unhandled Error" err="something new"`, "")

@@ -98,7 +98,16 @@ func (m *Match) Find(message string, pairs klog.Pairs) bool {
 	if message == "Unhandled Error" {
 		message = pairs.Get("err")
 	}
-	if message = strings.TrimSpace(message); message == "" {
+	if m.find(strings.TrimSpace(message), pairs) {
+		return true
+	}
+	// Text that bypassed klog can follow a message with nothing to set it apart.
+	first, _, hasMore := strings.Cut(message, "\n")
+	return hasMore && m.find(strings.TrimSpace(first), pairs)
+}
+
+func (m *Match) find(message string, pairs klog.Pairs) bool {
+	if message == "" {
 		return false
 	}
 	for _, f := range formsByFirstByte[message[0]] {
@@ -124,7 +133,7 @@ func (m *Match) try(f *form, message string, pairs klog.Pairs) bool {
 		} else {
 			values[i], rest, ok = s.cut(rest, next)
 		}
-		if !ok || s.oneWord && strings.IndexByte(values[i], ' ') >= 0 {
+		if !ok || !s.takes(values[i]) {
 			return false
 		}
 	}

@@ -115,6 +115,19 @@ func (s *slot) cut(text, literal string) (value, rest string, ok bool) {
 	return text[:n], text[n+len(literal):], true
 }
 
+// takes reports whether a value can fill the slot. Only errors and skipped text run over lines.
+func (s *slot) takes(value string) bool {
+	if s.oneWord {
+		for i := range len(value) {
+			if value[i] <= ' ' {
+				return false
+			}
+		}
+		return true
+	}
+	return len(s.keys) == 0 || s.keys[0] == attr.ErrorType || strings.IndexByte(value, '\n') < 0
+}
+
 func (s *slot) fill(m *Match, value string) {
 	switch {
 	case value == "" || len(s.keys) == 0:

@@ -120,6 +120,16 @@ var Wrappers = []Wrapper{
 	fixed("stern", "kube-apiserver-n1 kube-apiserver "),
 	fixed("stern in colour", "\x1b[32mkube-apiserver-n1\x1b[0m \x1b[36mkube-apiserver\x1b[0m "),
 	fixed("stern of another pod", "demo apiserver-7f9c server "),
+	prefixed("journald short-full", func(at time.Time) string { return at.Format("Mon 2006-01-02 15:04:05 MST") + " node1 k3s[8982]: " }),
+	{Name: "k0s", Line: func(at time.Time, line string) string {
+		return at.Format(time.Stamp) + fmt.Sprintf(" n1 k0s[9]: time=%q level=info msg=%q component=kube-apiserver stream=stderr", at.Format(time.DateTime), line)
+	}},
+	{Name: "grep -Hn with context", Line: func(at time.Time, line string) string {
+		if klog.HasStamp(line) || strings.HasPrefix(line, "{") {
+			return fmt.Sprintf("logs/a.log:%d:%s", at.Second(), line)
+		}
+		return fmt.Sprintf("logs/a.log-%d-%s", at.Second(), line)
+	}},
 	fixed("minikube", "* "),
 	fixed("docker compose", "apiserver-1  | "),
 	fixed("indented in Markdown", "    "),

@@ -31,7 +31,7 @@ var forms = map[string]form{
 	},
 	"empty-last-field.log": {
 		records: 2, notUnderstood: 1, time: "2019-11-03T12:00:07.233192Z",
-		has:   logtest.Attributes{"apiserver.storage.key": "/cronjobs", "klog.limit": "500", "klog.continue": "", "apiserver.cause": "etcd"},
+		has:   logtest.Attributes{"apiserver.storage.key": "/cronjobs", "klog.limit": int64(500), "klog.continue": "", "apiserver.cause": "etcd"},
 		spans: []string{"List etcd3 0s+4.400185831s"},
 	},
 	"grepped-steps-only.log": {

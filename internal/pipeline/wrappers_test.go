@@ -134,15 +134,24 @@ func TestFlattenedLogsGiveTheSameIDsAndTimes(t *testing.T) {
 
 func TestTextAroundALogPassesOn(t *testing.T) {
 	out := logtest.Convert(t, "Logs from Tuesday\n$ kubectl logs kube-apiserver-n1\n"+
-		"I0407 00:05:37.770433       1 server.go:148] Version: v1.28.13\n$ exit\n")
-	assert.Equal(t, []string{"Logs from Tuesday", "$ kubectl logs kube-apiserver-n1", "Version: v1.28.13", "$ exit"}, out.Texts())
+		"I0407 00:05:37.770433       1 server.go:148] Version: v1.28.13\n[root@n1 ~]# exit\n")
+	assert.Equal(t, []string{"Logs from Tuesday", "$ kubectl logs kube-apiserver-n1", "Version: v1.28.13", "[root@n1 ~]# exit"}, out.Texts())
 	assert.EqualValues(t, 3, out.NotUnderstood)
 	assert.Equal(t, "Logs from Tuesday", out.FirstNotUnderstood)
+}
+
+func TestABlockAfterWordsOnItsFirstLine(t *testing.T) {
+	out := logtest.Convert(t, "kubelet.log: "+opening+"Trace[1]: [1.4s] [1.4s] END\n")
+	assert.Len(t, out.Records, 1)
+	assert.Zero(t, out.IncompleteBlocks)
 }
 
 func TestOtherComponentsAreNotLabelledAsTheApiserver(t *testing.T) {
 	const line = "I0407 00:05:37.770433       1 a.go:1] hello\n"
 	for text, want := range map[string]logtest.Attributes{
+		"etcd is fine but I see " + line:                      {"service.name": "kube-apiserver"},
+		"[ 12.5] n1 kubelet[7]: " + line:                      {"service.name": "kubelet", "host.name": "n1"},
+		"<30>1 2026-04-07T00:05:37Z n1 kubelet 7 - - " + line: {"service.name": "kubelet", "host.name": "n1"},
 		line:                       {"service.name": "kube-apiserver"},
 		"==> kubelet <==\n" + line: {"service.name": "kubelet"},
 		"==> kube-scheduler [0a1b2c] <==\n" + line:             {"service.name": "kube-scheduler"},

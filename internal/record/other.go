@@ -3,8 +3,8 @@ package record
 import (
 	"errors"
 	"strings"
-	"time"
 
+	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
@@ -30,8 +30,8 @@ func (p *Parser) parseJSON(text string) (form Form, original string) {
 	}
 	if request.IsAudit(text) && p.audit.Parse(object) {
 		p.putAudit()
-		if p.KeepOriginal && !p.KeepAuditObjects && len(p.audit.Objects) > 0 {
-			text = request.WithoutObjects(object)
+		if !p.KeepAuditObjects && len(p.audit.Objects) > 0 {
+			text = p.dropObjects(object, text)
 		}
 		return FormAudit, text
 	}
@@ -50,6 +50,21 @@ func (p *Parser) parseJSON(text string) (form Form, original string) {
 		line.Pairs = append(line.Pairs, klog.Pair{Key: "caller", Value: line.Caller})
 	}
 	return p.putMessage(FormJSON, line.Message, line.Pairs, from), text
+}
+
+// dropObjects also removes the copies of an audit event's objects that a shipper has made.
+func (p *Parser) dropObjects(event gjson.Result, text string) (original string) {
+	for _, object := range p.audit.Objects {
+		p.attrs.Remove(object.Key)
+	}
+	shipped, hasOriginal := p.attrs.Get(attr.Original)
+	if hasOriginal || p.KeepOriginal {
+		text = request.WithoutObjects(event)
+	}
+	if hasOriginal {
+		shipped.SetStr(text)
+	}
+	return text
 }
 
 func (p *Parser) setDate(date clock.Date) {
@@ -85,8 +100,10 @@ func (p *Parser) parseLogrus(text string) bool {
 	if err != nil || len(pairs) < 3 || pairs[1].Key != "level" || pairs[1].Value == "" || pairs[2].Key != "msg" {
 		return false
 	}
-	if at := envelope.ParseTime(pairs[0].Value); at != 0 {
-		p.setDate(clock.Date{Time: time.Unix(0, at).UTC()})
+	if date, ok := entry.FullDate(text); ok {
+		p.setDate(date)
+	} else {
+		p.attrs.PutStr(attr.PairPrefix+"time", pairs[0].Value)
 	}
 	p.setLevel(pairs[1].Value)
 	p.record.Body().SetStr(pairs[2].Value)

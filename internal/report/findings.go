@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/cause"
 )
@@ -111,6 +112,12 @@ func (g *Gatherer) notes(r *Report) []string {
 		} else if len(r.Versions) == 0 {
 			notes = append(notes, "The log shows no version. From 1.31, slow requests need -v=2 or the audit log.")
 		}
+	}
+	if g.sawAudit && g.troubled.start != 0 && (g.troubled.start < g.audited.start || g.troubled.end > g.audited.end+int64(time.Second)) {
+		notes = append(notes, "Some slow or failed HTTP lines lie outside the audit log's time and are not counted. Leave the audit log out to count them.")
+	}
+	if g.sawAudit && !g.sawLatencies && !g.sawBlock && r.SlowRequests > 0 {
+		notes = append(notes, "The audit log has no latency annotations (before 1.24, and by a bug in early 1.34 and 1.35), so causes need the apiserver's log at -v=2.")
 	}
 	if g.table.zonesDiffer {
 		notes = append(notes, "The log's clock and the audit log's differ, so requests are counted twice. Set --timezone or --year.")

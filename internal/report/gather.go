@@ -34,14 +34,18 @@ type Gatherer struct {
 
 	covered                   interval
 	entries, warnings, errors int64
-	sawAudit, sawBlock        bool
-	others                    counter
-	servers                   servers
-	problems                  problems
-	timeline                  timeline
-	table                     table
-	totals                    totals
-	waiting                   waitingEntries
+	audited                   interval
+	// troubled covers the HTTP lines that were slow or failed.
+	troubled           interval
+	sawLatencies       bool
+	sawAudit, sawBlock bool
+	others             counter
+	servers            servers
+	problems           problems
+	timeline           timeline
+	table              table
+	totals             totals
+	waiting            waitingEntries
 }
 
 // NewGatherer returns a Gatherer that has seen nothing.
@@ -120,6 +124,14 @@ func (g *Gatherer) addRecords(resource pcommon.Resource, records plog.LogRecordS
 		switch event {
 		case attr.EventAudit:
 			g.sawAudit = true
+			g.audited.include(at)
+			if !g.sawLatencies {
+				_, g.sawLatencies = r.Attributes().Get(attr.LatencyPrefix + "total")
+			}
+		case attr.EventRequest:
+			if _, notable := r.Attributes().Get(attr.Cause); notable {
+				g.troubled.include(at)
+			}
 		case attr.EventTrace:
 			g.sawBlock = true
 		case eventVersion, eventListening, attr.EventCrash:

@@ -44,6 +44,18 @@ func TestRecordedRunsMergeWithTheirAuditLogs(t *testing.T) {
 	}
 }
 
+func TestNotesSayWhatAnAuditLogCannotShow(t *testing.T) {
+	notes := func(names ...string) string {
+		for i := range names {
+			names[i] = recorded(names[i])
+		}
+		return strings.Join(gatherFiles(t, 0, names...).Notes, " ")
+	}
+	assert.Contains(t, notes("v1.34.3-oracle.audit.jsonl"), "no latency annotations")
+	assert.Empty(t, notes("v1.29.4-oracle.audit.jsonl"))
+	assert.Contains(t, notes("v1.25.3-text-v3.log", "v1.29.4-oracle.audit.jsonl"), "outside the audit log's time")
+}
+
 func TestWhatCountsAsOneSlowRequest(t *testing.T) {
 	type counts struct{ slow, unattached, failed, throttled int64 }
 	f := func(name, log, events string, want counts) {

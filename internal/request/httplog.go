@@ -84,7 +84,7 @@ func from118(message string) (Request, bool) {
 // from117 reads `GET /x: (1.2ms) 200 [agent 10.0.0.7:51234]`. A stack can stand before the bracket.
 func from117(message string) (Request, bool) {
 	verb, rest, _ := strings.Cut(message[:min(len(message), len("OPTIONS /"))], " ")
-	if !strings.HasPrefix(rest, "/") || Method(verb) != verb {
+	if verb == "" || !strings.HasPrefix(rest, "/") || Method(verb) != verb {
 		return Request{}, false
 	}
 	uri, rest, _ := strings.Cut(message[len(verb)+1:], ": (")

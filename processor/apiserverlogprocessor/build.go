@@ -46,7 +46,7 @@ func (c carrier) addScope(logs plog.Logs) carrier {
 
 // copyEnvelope copies all of a record but its text. The other keys of a map body become attributes.
 func copyEnvelope(from, to plog.LogRecord) {
-	const usualGrowth = 6
+	const usualGrowth = 7
 	to.SetTimestamp(from.Timestamp())
 	to.SetObservedTimestamp(from.ObservedTimestamp())
 	to.SetSeverityNumber(from.SeverityNumber())
@@ -132,7 +132,7 @@ func (r *round) setClocks() {
 	}
 	for _, d := range r.drafts {
 		// With a year set, a clock that has started must go on counting New Years.
-		if d.clock.Year == 0 || unsure(d) && d.lookout.Done() && r.settings.Year == 0 {
+		if d.clock.Year == 0 || unsure(d) && d.lookout.Found() && r.settings.Year == 0 {
 			d.clock = clock.Clock{Evidence: d.lookout.Evidence(r.now), Settings: r.settings}
 		}
 		d.clock.Now = r.now

@@ -61,14 +61,16 @@ func (p *logsProcessor) Start(context.Context, component.Host) error {
 	p.flushing.Go(func() {
 		ticker := time.NewTicker(max(p.flushPeriod/10, time.Millisecond))
 		defer ticker.Stop()
-		for {
+		for failing := false; ; {
 			select {
 			case <-ctx.Done():
 				return
 			case <-ticker.C:
-				if err := p.flush(ctx, p.flushPeriod); err != nil && ctx.Err() == nil {
-					p.logger.Debug("The pipeline refused held entries; they are kept for the next try", zap.Error(err))
+				err := p.flush(ctx, p.flushPeriod)
+				if err != nil && !failing && ctx.Err() == nil {
+					p.logger.Warn("The pipeline refused held entries; retrying until it takes them", zap.Error(err))
 				}
+				failing = err != nil
 			}
 		}
 	})
@@ -132,6 +134,7 @@ func parseEntries(parser *record.Parser, logs plog.Logs, settings clock.Settings
 // rest is accepted, so that a retry of the batch neither loses nor doubles a line.
 func (p *logsProcessor) consumeLines(ctx context.Context, logs plog.Logs) error {
 	r := newRound(p.settings)
+	defer r.recycle()
 	r.collect(logs)
 	if err := p.sources.acquire(ctx, r.drafts); err != nil {
 		return err
@@ -149,6 +152,7 @@ func (p *logsProcessor) consumeLines(ctx context.Context, logs plog.Logs) error 
 // flush hands on the entries that have waited idle for their next line.
 func (p *logsProcessor) flush(ctx context.Context, idle time.Duration) error {
 	r := newRound(p.settings)
+	defer r.recycle()
 	if r.drafts = p.sources.acquireHolding(r.now); len(r.drafts) == 0 {
 		return nil
 	}

@@ -199,9 +199,32 @@ func TestWhatCameInIsKept(t *testing.T) {
 
 func TestADecodedJSONLineIsRead(t *testing.T) {
 	f := start(t, Config{})
-	f.send(batch(nil, has{"ts": 1775523133503.1, "v": 0, "msg": "m", "err": "e", "caller": "a.go:1"}))
+	f.send(batch(nil, has{"ts": 1775523133503.1, "v": 0, "msg": "m", "message": "a pair", "err": "e", "caller": "a.go:1"}))
 	r := f.output().Records[0]
 	assert.Equal(t, []string{"m", "2026-04-07T00:52:13.5031Z", "e", "INFO"}, []string{r.Text(), r.Time(), logtest.Get(r.Attributes(), "klog.err"), r.SeverityText()})
+}
+
+func TestALineThatQuotesAnotherLogIsOneRecord(t *testing.T) {
+	f, quoting := start(t, Config{}), "reply: F"+header[1:]+"boom"
+	f.send(batch(nil, header+"a "+header+"b", header+quoting, header+"c "+header+"d "+header+"e"))
+	assert.Equal(t, []string{"a", "b", quoting, "c", "d", "e"}, f.output().Texts())
+}
+
+func TestAShippersCopiesOfAuditObjectsAreDropped(t *testing.T) {
+	const event = `{"kind":"Event","auditID":"a","stage":"Panic","requestObject":{"data":"hunter2"}}`
+	f := start(t, Config{})
+	f.send(batch(has{"log.record.original": event}, has{"log": event, "requestObject": has{"data": "hunter2"}}))
+	assert.Equal(t, "apiserver.audit", f.output().Records[0].EventName())
+	assert.NotContains(t, f.output().RecordLines()[0], "hunter2")
+}
+
+func TestKeysThatNameASource(t *testing.T) {
+	for _, key := range []string{"path", "fluent.tag", "k8s.pod.uid", "_HOSTNAME", "_PID", "_SYSTEMD_UNIT", "container_id", "logStreamName", "log.file.path_resolved"} {
+		assert.True(t, namesSource(key), key)
+	}
+	for _, key := range []string{"time", "log.file.record_number", "k8s.event.uid", "__CURSOR", "_SOURCE_REALTIME_TIMESTAMP", "stage", "resource", "url.path"} {
+		assert.False(t, namesSource(key), key)
+	}
 }
 
 func TestParsedRecordsAreNotParsedAgain(t *testing.T) {

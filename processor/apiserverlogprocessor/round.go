@@ -1,7 +1,9 @@
 package apiserverlogprocessor
 
 import (
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -40,13 +42,29 @@ type result struct {
 	verbatim bool
 }
 
+// maxPooledLines keeps the room of one huge batch from being kept.
+const maxPooledLines = 1 << 14
+
+var rounds = sync.Pool{New: func() any { return new(round) }}
+
 func newRound(settings clock.Settings) *round {
-	return &round{settings: settings, now: time.Now()}
+	r := rounds.Get().(*round)
+	r.settings, r.now = settings, time.Now()
+	return r
+}
+
+func (r *round) recycle() {
+	if max(cap(r.lines), cap(r.results)) <= maxPooledLines {
+		clear(r.lines)
+		clear(r.results)
+		*r = round{lines: r.lines[:0], results: r.results[:0]}
+		rounds.Put(r)
+	}
 }
 
 // collect finds each raw record's text and source.
 func (r *round) collect(logs plog.Logs) {
-	r.lines = make([]line, 0, logs.LogRecordCount())
+	r.lines = slices.Grow(r.lines, logs.LogRecordCount())
 	drafts := map[uint64]*draft{}
 	var last *draft
 	for _, resource := range logs.ResourceLogs().All() {
@@ -72,7 +90,7 @@ func (r *round) collect(logs plog.Logs) {
 
 // frame feeds each line to its source's framer.
 func (r *round) frame(firstMark int) {
-	r.firstMark, r.results = firstMark, make([]result, 0, len(r.lines))
+	r.firstMark, r.results = firstMark, slices.Grow(r.results, len(r.lines))
 	for _, d := range r.drafts {
 		d.framer.Shared = true
 		d.framer.Emit = func(e *entry.Entry) { r.results = append(r.results, result{Entry: *e, source: d}) }

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"hash/maphash"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -75,6 +76,9 @@ func (s *shipped) readBytes(raw []byte) {
 
 // textIn finds the log line among the keys of a map.
 func textIn(m pcommon.Map) (key, text string, ok bool) {
+	if _, hasTime := m.Get("ts"); hasTime && textOf(m, "msg") != "" && textOf(m, "log") == "" {
+		return "", "", false // A decoded JSON entry, of which "message" is a pair.
+	}
 	for _, key := range [...]string{"log", "message", "MESSAGE"} {
 		switch value, ok := m.Get(key); {
 		case ok && value.Type() == pcommon.ValueTypeStr:
@@ -90,16 +94,18 @@ func (s *shipped) readLabels(m pcommon.Map) {
 	for key, value := range m.All() {
 		if key == "_p" || key == "logtag" {
 			s.fragment = value.Str() == "P"
+		} else if key == "partial_last" || key == "CONTAINER_PARTIAL_LAST" { // Docker's drivers
+			s.fragment = value.AsString() == "false"
 		} else if namesSource(key) {
 			s.identity += hashAttribute(key, value)
 		}
 	}
 }
 
-// sourceWords are parts of the keys under which shippers say where a line is from.
+// sourceWords end the keys under which shippers say where a line is from, before any "name" or "id".
 // Other keys, such as an offset or a cursor, can differ between the lines of one entry.
 var sourceWords = [...]string{
-	"path", "file", "stream", "tag", "host", "node", "pod", "container", "kubernetes", "k8s", "namespace",
+	"path", "file", "stream", "tag", "host", "node", "pod", "container", "kubernetes", "namespace",
 	"unit", "identifier", "pid", "source", "cluster", "instance", "service", "server",
 }
 
@@ -110,14 +116,11 @@ func namesSource(key string) bool {
 	case "log.iostream", attr.FilePath, "log.file.name":
 		return true
 	}
-	key = strings.ToLower(key)
-	for _, varying := range [...]string{"time", "offset", "record", "line", "partial", "code"} {
-		if strings.Contains(key, varying) {
-			return false
-		}
-	}
-	for _, word := range sourceWords {
-		if strings.Contains(key, word) {
+	key = strings.TrimSuffix(strings.ToLower(key), "_resolved")
+	for _, suffix := range [...]string{"", "name", "uid", "id"} {
+		stem := strings.TrimRight(strings.TrimSuffix(key, suffix), "._-")
+		stem = strings.TrimPrefix(stem[strings.LastIndexAny(stem, "._-")+1:], "log")
+		if slices.Contains(sourceWords[:], stem) && !strings.HasPrefix(key, "code") && !strings.HasPrefix(key, "url") {
 			return true
 		}
 	}
@@ -157,7 +160,7 @@ func originOf(c carrier) envelope.Origin {
 		}
 		return text
 	}
-	if container := find(attr.ContainerName, "container_name"); container != "" {
+	if container := find(attr.ContainerName, "container_name", "CONTAINER_NAME"); container != "" {
 		return envelope.InContainer(find(attr.PodNamespace, "namespace_name"), find(attr.PodName, "pod_name"), container)
 	}
 	if unit := find("SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT"); unit != "" {
@@ -184,6 +187,9 @@ func stampOf(r plog.LogRecord, now time.Time) clock.Stamp {
 		if micros, err := strconv.ParseInt(stamp, 10, 64); err == nil && clock.Plausible(time.UnixMicro(micros)) {
 			return clock.Stamp{UnixNano: micros * 1e3}
 		}
+	}
+	if stamp, ok := attributes.Get("timestamp"); ok && clock.Plausible(time.UnixMilli(stamp.Int())) { // CloudWatch
+		return clock.Stamp{UnixNano: stamp.Int() * 1e6}
 	}
 	// A time close to the present may be only that at which the shipper read an old line.
 	return clock.Stamp{UnixNano: int64(r.Timestamp()), Weak: now.Sub(r.Timestamp().AsTime()).Abs() < time.Hour}

@@ -20,6 +20,7 @@ const stateKey = "apiserver.log.state"
 type fileState struct {
 	Clock    clock.Evidence `json:"clock"`
 	Position entry.Position `json:"position"`
+	Head     digest         `json:"head"`
 }
 
 func loadState(attributes map[string]any) (state fileState, ok bool) {
@@ -38,14 +39,14 @@ func (s *fileState) save(attributes map[string]any) {
 // lookAhead searches the first runs of a file, and the text after them, for its year and zone.
 func lookAhead(path string, runs [][]byte, end int64) clock.Evidence {
 	var lookout entry.Lookout
-	searched := 0
-	for i := 0; i < len(runs) && searched < entry.LookAheadBytes && !lookout.Scan(runs[i]); i++ {
-		searched += len(runs[i])
+	searched, done := 0, false
+	for i := 0; i < len(runs) && searched < entry.LookAheadBytes && !done; i++ {
+		searched, done = searched+len(runs[i]), lookout.Scan(runs[i])
 	}
 	// A compressed file has no text at that offset, which costs only the search.
 	if file, err := os.Open(path); err == nil {
 		defer file.Close()
-		if !lookout.Done() {
+		if !done {
 			rest, _ := io.ReadAll(io.NewSectionReader(file, end, int64(max(entry.LookAheadBytes-searched, 0))))
 			lookout.Scan(rest)
 		}

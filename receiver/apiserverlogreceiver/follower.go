@@ -7,6 +7,7 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/emit"
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.uber.org/zap"
 
@@ -46,7 +47,7 @@ func (f *follower) launch(checkpoints storage.Client) (*fileconsumer.Manager, er
 	return manager, manager.Start(checkpoints)
 }
 
-func (f *follower) start(checkpoints storage.Client) error {
+func (f *follower) start(host component.Host, checkpoints storage.Client) error {
 	manager, err := f.launch(checkpoints)
 	if err != nil {
 		return err
@@ -65,6 +66,7 @@ func (f *follower) start(checkpoints storage.Client) error {
 			}
 			if f.err != nil {
 				f.telemetry.Logger.Error("Files are no longer followed", zap.Error(f.err))
+				componentstatus.ReportStatus(host, componentstatus.NewFatalErrorEvent(f.err))
 				return
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 	"time"
+	"unsafe"
 
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.uber.org/zap"
@@ -30,24 +31,22 @@ var batches = sync.Pool{New: func() any { return new(entry.Batch) }}
 // every entry has been accepted or refused for good.
 func (r *logsReceiver) read(ctx context.Context, runs [][]byte, attributes map[string]any, _ int64, offsets []int64) error {
 	path, _ := attributes[attr.FilePath].(string)
+	before := glanceAt(path)
 	state, known := loadState(attributes)
 	if !known {
-		// A rotation can fall between the fragments of a line.
-		state.Position.MidEntry = offsets[0] == 0 && hasRotatedSibling(path)
-		state.Clock = lookAhead(path, runs, offsets[len(runs)])
-		if envelope.IsUTF16(runs[0]) {
-			r.set.Logger.Warn("The file is UTF-16, so its text passes on unparsed. Convert it to UTF-8, or read it with the apiserverlog command.",
-				zap.String("path", path))
-		}
+		state = r.firstState(path, before, runs, offsets)
+	} else if before.readFromOtherText(path, state.Head, runs[len(runs)-1], offsets[len(runs)]) {
+		r.abandon(ctx, path)
+		return nil
 	}
-	before := glanceAt(path)
 	file, c := record.FileAt(path), clock.Clock{Evidence: state.Clock, Now: time.Now()}
 	batch := batches.Get().(*entry.Batch)
 	defer batches.Put(batch)
 	defer batch.Reset()
 	framer := entry.Framer{Emit: batch.Add, Position: state.Position}
 	for i, run := range runs {
-		framer.WriteRun(string(run))
+		// Each token is a copy that is ours to keep: file_log makes its strings of them in the same way.
+		framer.WriteRun(unsafe.String(unsafe.SliceData(run), len(run)))
 		if i == len(runs)-1 {
 			framer.Flush()
 			r.markStalledLine(batch.Entries, run, path)
@@ -60,14 +59,32 @@ func (r *logsReceiver) read(ctx context.Context, runs [][]byte, attributes map[s
 		batch.Reset()
 	}
 	if before.overwritten(path) {
-		r.set.Logger.Info("The file was truncated while it was being read; looking for its copy", zap.String("path", path))
-		r.files.restart()
-		<-ctx.Done()
+		r.abandon(ctx, path)
 		return nil
 	}
-	state = fileState{Clock: c.Evidence, Position: framer.Position}
+	state.Clock, state.Position = c.Evidence, framer.Position
 	state.save(attributes)
 	return nil
+}
+
+func (r *logsReceiver) firstState(path string, now glance, runs [][]byte, offsets []int64) fileState {
+	state := fileState{Clock: lookAhead(path, runs, offsets[len(runs)]), Head: digestOf(now.head)}
+	if offsets[0] == 0 {
+		state.Head = digestOf(runs[0])
+		state.Position.MidEntry = hasRotatedSibling(path) // A rotation can fall between the fragments of a line.
+	}
+	if envelope.IsUTF16(runs[0]) {
+		r.set.Logger.Warn("The file is UTF-16, so its text passes on unparsed. Convert it to UTF-8, or read it with the apiserverlog command.",
+			zap.String("path", path))
+	}
+	return state
+}
+
+// abandon ends a read without moving the file's offset, from which its copy is then read.
+func (r *logsReceiver) abandon(ctx context.Context, path string) {
+	r.set.Logger.Info("The file was truncated while it was being read; looking for its copy", zap.String("path", path))
+	r.files.restart()
+	<-ctx.Done()
 }
 
 // markStalledLine marks a line whose writer stopped before its end.

@@ -48,7 +48,7 @@ func (r *logsReceiver) Start(ctx context.Context, host component.Host) error {
 		return fmt.Errorf("storage: %w", err)
 	}
 	r.checkpoints, r.started = checkpoints, time.Now()
-	return r.files.start(checkpoints)
+	return r.files.start(host, checkpoints)
 }
 
 func (r *logsReceiver) openStorage(ctx context.Context, host component.Host) (storage.Client, error) {

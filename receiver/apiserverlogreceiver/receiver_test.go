@@ -279,3 +279,11 @@ func TestConsumeContract(t *testing.T) {
 		T: t, Factory: shim, Signal: pipeline.SignalLogs, Config: w.config, Generator: w, GenerateCount: 1000,
 	})
 }
+
+func TestARunFromAnOverwrittenFileIsToldFromOneOfARenamedFile(t *testing.T) {
+	const old, written = "old start\nold rest\n", "new start\nnew rest\n"
+	path, head := newFixture(t, written).path, digestOf([]byte(old[:10]))
+	assert.True(t, glanceAt(path).readFromOtherText(path, head, []byte(written[10:]), int64(len(written))))
+	assert.False(t, glanceAt(path).readFromOtherText(path, head, []byte(old[10:]), int64(len(old))))
+	assert.False(t, glanceAt(path).readFromOtherText(path, digestOf([]byte(written[:10])), []byte(written[10:]), int64(len(written))))
+}

@@ -2,6 +2,7 @@ package apiserverlogreceiver
 
 import (
 	"bytes"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +35,34 @@ func glanceAt(path string) glance {
 func (g glance) overwritten(path string) bool {
 	now := glanceAt(path)
 	return g.info != nil && now.info != nil && os.SameFile(g.info, now.info) && !bytes.HasPrefix(now.head, g.head)
+}
+
+// digest stands for the first bytes of a file's text.
+type digest struct {
+	Length int    `json:"length"`
+	Sum    uint32 `json:"sum"`
+}
+
+func digestOf(text []byte) digest {
+	text = text[:min(len(text), fingerprintBytes)]
+	return digest{len(text), crc32.ChecksumIEEE(text)}
+}
+
+// readFromOtherText reports whether a run, which ends at an offset, was read from
+// a file that had been overwritten: one that holds the run, but no longer starts with head.
+func (g glance) readFromOtherText(path string, head digest, run []byte, end int64) bool {
+	if g.info == nil || digestOf(g.head[:min(len(g.head), max(head.Length, 0))]) == head {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	want := run[max(len(run)-64, 0):]
+	got := make([]byte, len(want))
+	_, err = file.ReadAt(got, end-int64(len(got)))
+	return err == nil && bytes.Equal(got, want)
 }
 
 // hasRotatedSibling reports whether a file has a neighbour such as 0.log.1 or 0.log.20260407-005213.gz.

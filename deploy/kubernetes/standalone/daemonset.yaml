@@ -32,6 +32,7 @@ spec:
           envFrom:
             - configMapRef: {name: otelcol-apiserver-backend}
           env:
+            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
             - {name: GOMEMLIMIT, value: 400MiB}
             - {name: HEALTH_ENDPOINT, value: "0.0.0.0:13133"}
             - {name: METRICS_HOST, value: 0.0.0.0}
