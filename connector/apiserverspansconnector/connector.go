@@ -50,6 +50,9 @@ func (c *spansConnector) ConsumeLogs(ctx context.Context, logs plog.Logs) error 
 		return nil
 	}
 	err := c.next.ConsumeTraces(ctx, traces)
+	if err == nil {
+		c.telemetry.ConnectorApiserverSpansSentSpans.Add(ctx, int64(count))
+	}
 	if !consumererror.IsPermanent(err) {
 		return err
 	}

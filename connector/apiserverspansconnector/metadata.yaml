@@ -21,3 +21,11 @@ telemetry:
       sum:
         value_type: int
         monotonic: true
+    connector_apiserver_spans_sent_spans:
+      enabled: true
+      description: Spans that the traces pipeline accepted.
+      stability: alpha
+      unit: "{span}"
+      sum:
+        value_type: int
+        monotonic: true

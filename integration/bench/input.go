@@ -16,15 +16,16 @@ import (
 const podLog = "var/log/pods/kube-system_kube-apiserver-n1_0123456789abcdef0123456789abcdef/kube-apiserver/0.log"
 
 var (
+	blockStart = regexp.MustCompile(`(\] |"msg":")Trace\[\d+\]: \\?"`)
 	klogHeader = regexp.MustCompile(`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ \S+:\d+\] `)
 	blockLine  = regexp.MustCompile(` (Trace\[\d+\]: [^"])`)
 )
 
 // input is a file of CRI lines on disk.
 type input struct {
-	path           string
-	entries, lines int
-	isJSON         bool
+	path                   string
+	entries, lines, blocks int
+	isJSON                 bool
 }
 
 // sample is the entries that an input repeats.
@@ -101,6 +102,7 @@ func (s sample) write(folder string, megabytes int) (input, error) {
 	}
 	repeats := megabytes*1e6/once.Len() + 1
 	in := input{path: filepath.Join(folder, podLog), entries: len(s) * repeats, lines: strings.Count(once.String(), "\n") * repeats, isJSON: s.isJSON()}
+	in.blocks = len(blockStart.FindAllString(once.String(), -1)) * repeats
 	if err := os.MkdirAll(filepath.Dir(in.path), 0o755); err != nil {
 		return in, err
 	}

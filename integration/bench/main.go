@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -23,10 +24,11 @@ var (
 )
 
 type bench struct {
-	folder string
-	name   string
-	sample sample
-	sink   *sink
+	folder  string
+	name    string
+	sample  sample
+	sink    *sink
+	written input // the last
 }
 
 func main() {
@@ -95,7 +97,7 @@ func (b *bench) compare(title string, s sample, megabytes int, contenders ...con
 	if err != nil {
 		return err
 	}
-	if *oursOnly {
+	if b.written = in; *oursOnly {
 		contenders = contenders[:1]
 	}
 	cpu, peak := make([][]float64, len(contenders)), make([][]float64, len(contenders))
@@ -126,8 +128,7 @@ func (b *bench) main() error { return b.compare(b.name, b.sample, *megabytes, ev
 func (b *bench) container() error {
 	alone := collector("file_log with container", acceptedRecords, "peers/container.yaml")
 	alone.countsLines = true
-	behind := alone
-	behind.name, behind.arguments = "and our processor and connector", collector("", nil, "peers/container.yaml", "behind-container.yaml").arguments
+	behind := collector("and our processor and connector", parsedEntries, "peers/container.yaml", "behind-container.yaml")
 	if *oursOnly {
 		return b.compare("Behind file_log", b.sample, *megabytes, behind)
 	}
@@ -159,13 +160,16 @@ func (b *bench) otherLogs() error {
 	return nil
 }
 
+// memory takes one run of each, because the stock pipeline needs minutes.
 func (b *bench) memory() error {
-	if err := b.compare("Ten times the input", b.sample, 10**megabytes, ours()); err != nil {
+	defer func(usual int) { *runs = usual }(*runs)
+	*runs = 1
+	if err := b.compare("Ten times the input", b.sample, 10**megabytes, ours(), stock(false)); err != nil {
 		return err
 	}
-	u, output, err := measureCommand(contender{program: harness.Command, arguments: []string{"report", b.folder}})
-	if err != nil {
-		return fmt.Errorf("report: %w\n%s", err, output)
+	u, output, err := measureCommand(contender{program: harness.Command, arguments: []string{"report", "--json", b.folder}})
+	if err != nil || !strings.Contains(output, fmt.Sprintf(`"entries": %d,`, b.written.entries)) {
+		return errors.Join(fmt.Errorf("report did not count %d entries:\n%.1000s", b.written.entries, output), err)
 	}
 	fmt.Printf("\napiserverlog report on it: %.1f s, %.1f CPU seconds (%.2f cores), peak %.0f MiB\n",
 		u.wall.Seconds(), u.cpu.Seconds(), u.cpu.Seconds()/u.wall.Seconds(), u.peakMiB)

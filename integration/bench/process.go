@@ -42,6 +42,8 @@ type contender struct {
 var (
 	acceptedRecords = regexp.MustCompile(`(?m)^otelcol_receiver_accepted_log_records\S* (\S+)`)
 	parsedEntries   = regexp.MustCompile(`(?m)^otelcol_processor_apiserver_log_entries\S* (\S+)`)
+	notUnderstood   = regexp.MustCompile(`(?m)^otelcol_processor_apiserver_log_entries\S*form="unknown"\S* (\S+)`)
+	sentSpans       = regexp.MustCompile(`(?m)^otelcol_connector_apiserver_spans_sent_spans\S* (\S+)`)
 	outputRecords   = regexp.MustCompile(`"proc_records":(\d+)`)
 )
 
@@ -123,23 +125,49 @@ func (c contender) measure(in input) (usage, error) {
 		}
 	}
 	peak := p.peakMiB()
+	if err := c.checkWork(p, in); err != nil {
+		p.stop()
+		return usage{}, err
+	}
 	if p.stop(); got > want || got < want-1 {
 		return usage{}, fmt.Errorf("%s consumed %d of %d records\n%s", c.name, got, want, &p.output)
 	}
 	return p.usage(peak), nil
 }
 
+// checkWork fails a run of ours that was fast because it parsed little or made no spans.
+func (c contender) checkWork(p *process, in input) error {
+	if c.counter != parsedEntries {
+		return nil
+	}
+	for tries := 0; ; tries++ {
+		page := c.metrics(p)
+		unknown, spans := int(sum(notUnderstood, page)), int(sum(sentSpans, page))
+		if unknown <= in.entries/100 && spans >= in.blocks {
+			return nil
+		}
+		if tries == 10 { // The last batch has had its time.
+			return fmt.Errorf("%s left %d of %d entries unparsed, and made %d spans of %d blocks", c.name, unknown, in.entries, spans, in.blocks)
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
 func (c contender) consumed(p *process) int {
 	if c.sink != nil {
 		return int(c.sink.records.Load())
 	}
+	return int(sum(c.counter, c.metrics(p)))
+}
+
+func (c contender) metrics(p *process) []byte {
 	answer, err := http.Get("http://127.0.0.1:" + p.port + c.metricsPath)
 	if err != nil {
-		return 0 // It is not listening yet.
+		return nil // It is not listening yet.
 	}
 	defer answer.Body.Close()
 	page, _ := io.ReadAll(answer.Body)
-	return int(sum(c.counter, page))
+	return page
 }
 
 func sum(number *regexp.Regexp, text []byte) (total float64) {

@@ -9,7 +9,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/traceblock"
 )
 
-// lookAhead bounds each search for a closing quote or a block's next line.
+// lookAhead bounds each search for a block's next line.
 const lookAhead = 32 << 10
 
 // looksFlattened weighs a line that could be a whole log, but could also quote another log's line.
@@ -46,12 +46,7 @@ func lineEnd(s string, atStart bool) int {
 	if number, rest, ok := traceblock.CutNumber(s[from:]); ok {
 		return len(s) - len(rest) + blockLineEnd(number, rest)
 	}
-	if strings.HasPrefix(s[from:], `{"`) && !hasHeader {
-		if n, _ := jsontext.Span(s[from:min(len(s), from+lookAhead)]); n > 0 {
-			from += n
-		}
-	}
-	if len(s) <= longLine && strings.IndexByte(s[from:], ']') < 0 && !strings.Contains(s[from:], ` {"`) {
+	if atStart && strings.IndexByte(s[from:], ']') < 0 && !strings.Contains(s[from:], ` {"`) {
 		return len(s) // Every start that nextStart knows has one or the other.
 	}
 	return nextStart(s, from, !hasHeader)
@@ -63,7 +58,7 @@ func blockLineEnd(number, rest string) int {
 		return n
 	}
 	opens := traceblock.Opens(rest)
-	if n := strings.Index(rest[:min(len(rest), lookAhead)], " "+traceblock.Marker+number+"]: "); n >= 0 {
+	if n := nextLineOf(number, rest[:min(len(rest), lookAhead)]); n >= 0 {
 		line := rest[:n]
 		// Another block's start in between shows lines of two writers, mixed.
 		if !strings.Contains(line, "] "+traceblock.Marker) && (opens && traceblock.OpeningEnds(line) || !opens && traceblock.ItemEnds(line)) {
@@ -75,9 +70,24 @@ func blockLineEnd(number, rest string) int {
 		if len(rest) <= longLine && traceblock.OpeningEnds(rest) && !strings.Contains(rest, "] "+traceblock.Marker) {
 			return len(rest)
 		}
-		from = max(traceblock.OpeningLen(rest[:min(len(rest), lookAhead)]), 0)
+		from = max(traceblock.OpeningLen(rest[:min(len(rest), lookAhead/4)]), 0)
 	}
 	return nextStart(rest, from, true)
+}
+
+// nextLineOf finds a block's next line behind a few that a field may imitate, or returns -1.
+func nextLineOf(number, s string) int {
+	for from, tries := 0, 0; tries < 8; tries++ {
+		n := strings.Index(s[from:], " "+traceblock.Marker)
+		if n < 0 {
+			break
+		}
+		from += n + 1
+		if found, _, _ := traceblock.CutNumber(s[from:]); found == number {
+			return from - 1
+		}
+	}
+	return -1
 }
 
 // nextStart returns the index of the first space, outside quotes, that an entry follows; or len(s).
@@ -111,7 +121,10 @@ func quotedAt(s string, i int) int {
 	if i > 0 && strings.IndexByte(" =:,([{", s[i-1]) < 0 {
 		return 0
 	}
-	n := jsontext.QuotedLen(s[i:min(len(s), i+lookAhead)])
+	n := jsontext.QuotedLen(s[i:])
+	if n < 0 && i > 0 && s[i-1] == '=' {
+		return len(s) // A value whose end is not in sight yet.
+	}
 	if n < 0 || i+n < len(s) && strings.IndexByte(" :,.)]}", s[i+n]) < 0 {
 		return 0
 	}

@@ -14,9 +14,6 @@ import (
 const (
 	// patience is how many lines of a file an entry waits for its next one.
 	patience = 1000
-	// maxSuspects is how many line breaks a request's path may hold.
-	maxSuspects = 32
-	maxBlanks   = 16
 )
 
 // Framer joins lines into entries, for each origin apart.
@@ -33,6 +30,7 @@ type Framer struct {
 	// mark labels the line being read, and endMark its last fragment.
 	mark, endMark int
 	line          envelope.Line // kept here so that it is not allocated for each body
+	replaying     bool
 	lineCount     int
 }
 
@@ -54,9 +52,11 @@ type Position struct {
 
 // addLine takes one unwrapped line.
 func (f *Framer) addLine(l *envelope.Line) {
-	f.lineCount++
-	if len(f.open) > 0 && !f.Shared && f.lineCount-f.open[0].lastLine > patience {
-		f.finish(0)
+	if !f.replaying {
+		f.lineCount++
+		if len(f.open) > 0 && !f.Shared && f.lineCount-f.open[0].lastLine > patience {
+			f.finish(0)
+		}
 	}
 	kind, wrap := shapeOf(l.Text), ""
 	if kind == plainLine {
@@ -70,28 +70,27 @@ func (f *Framer) addLine(l *envelope.Line) {
 	if f.Banner != "" {
 		l.Origin = l.Origin.Within(f.currentSection())
 	}
-	for i := range f.open {
-		if p := &f.open[i]; p.midLine && p.lines == 1 && !p.parked && p.Origin == l.Origin {
-			if f.suspect(i, l, kind) {
-				return
-			}
-			break
+	current := f.current(&l.Origin)
+	if current >= 0 && f.open[current].midLine && f.open[current].lines == 1 && !f.replaying {
+		if f.suspect(current, l, kind) {
+			return
 		}
+		current = f.current(&l.Origin)
 	}
 	switch kind {
 	case plainLine:
-		f.addPlain(f.current(&l.Origin), l, wrap)
+		f.addPlain(current, l, wrap)
 	case blockItem:
 		f.addBlockItem(l, wrap)
 	default:
-		f.begin(l, kind, wrap)
+		f.beginAfter(current, l, kind, wrap)
 	}
 }
 
 // current returns the index of the entry that an origin wrote last, or -1.
 func (f *Framer) current(origin *envelope.Origin) int {
 	for i := len(f.open) - 1; i >= 0; i-- {
-		if p := &f.open[i]; !p.parked && p.Origin == *origin {
+		if p := &f.open[i]; !p.parked && p.Origin.Host == origin.Host && p.Origin == *origin {
 			return i
 		}
 	}
@@ -100,7 +99,11 @@ func (f *Framer) current(origin *envelope.Origin) int {
 
 // begin starts an entry.
 func (f *Framer) begin(l *envelope.Line, kind shape, wrap string) {
-	p := f.makeRoom(&l.Origin)
+	f.beginAfter(f.current(&l.Origin), l, kind, wrap)
+}
+
+func (f *Framer) beginAfter(current int, l *envelope.Line, kind shape, wrap string) {
+	p := f.makeRoom(current, &l.Origin)
 	p.Text, p.Time, p.Mark, p.lastMark = l.Text, l.Time, f.mark, f.endMark
 	p.lines, p.lastLine = 1, f.lineCount
 	if wrap != "" {
@@ -129,9 +132,9 @@ func (f *Framer) begin(l *envelope.Line, kind shape, wrap string) {
 	}
 }
 
-// makeRoom ends or parks an origin's current entry, and returns an empty one at the end of f.open.
-func (f *Framer) makeRoom(origin *envelope.Origin) *pending {
-	if i := f.current(origin); i >= 0 {
+// makeRoom ends or parks an origin's current entry, if i is one, and returns an empty one at the end of f.open.
+func (f *Framer) makeRoom(i int, origin *envelope.Origin) *pending {
+	if i >= 0 {
 		p := &f.open[i]
 		if i == len(f.open)-1 && p.isPlain() {
 			f.emit(&p.Entry)
@@ -143,7 +146,7 @@ func (f *Framer) makeRoom(origin *envelope.Origin) *pending {
 		}
 	}
 	if len(f.open) >= limit.OpenEntries {
-		if f.open[0].expects.unfinished() {
+		if f.open[0].expects >= blockLine {
 			f.open[0].Limit = limit.OpenCount
 		}
 		f.finish(0)
@@ -183,169 +186,6 @@ func (p *pending) readStrayLine(midEntry bool) {
 	}
 }
 
-func (f *Framer) addBlockItem(l *envelope.Line, wrap string) {
-	number, rest, _ := traceblock.CutNumber(l.Text)
-	for i := len(f.open) - 1; i >= 0; i-- {
-		p := &f.open[i]
-		// What an unknown prefix suggests of the origin weighs less than the number.
-		if p.number != number || p.Origin != l.Origin && (p.wrap == "" || l.Wrapped || wrap != "" && l.Origin.Pod != "") {
-			continue
-		}
-		if p.lines >= limit.BlockLines || p.size()+1+len(l.Text) > limit.EntryBytes {
-			if p.Incomplete, p.Limit = true, limit.EntrySize; p.lines >= limit.BlockLines {
-				p.Limit = limit.BlockLength
-			}
-			f.finish(i)
-			break
-		}
-		f.extend(p, l.Text)
-		p.lines++
-		if traceblock.IsEnd(rest) {
-			p.expects = nothing
-			f.finish(i)
-		} else {
-			p.midLine = p.expects == blockLine && !traceblock.ItemEnds(rest)
-		}
-		return
-	}
-	f.begin(l, blockItem, "")
-}
-
-func (f *Framer) addPlain(current int, l *envelope.Line, wrap string) {
-	if strings.TrimSpace(l.Text) == "" {
-		f.addBlank(current, l.Text)
-		return
-	}
-	i := f.ownerOf(current, l)
-	if i < 0 {
-		f.begin(l, plainLine, wrap)
-		return
-	}
-	p := &f.open[i]
-	if p.size()+p.blanks+1+len(l.Text) > limit.EntryBytes {
-		p.Incomplete, p.Limit = true, limit.EntrySize
-		f.finish(i)
-		f.MidEntry = true
-		f.begin(l, plainLine, wrap)
-		return
-	}
-	f.extend(p, l.Text)
-	if p.readContinuation(l.Text); p.expects == nothing {
-		f.finish(i)
-	}
-}
-
-// addBlank keeps an empty line only if the entry turns out to go on after it.
-func (f *Framer) addBlank(current int, text string) {
-	if current < 0 {
-		return
-	}
-	switch p := &f.open[current]; {
-	case p.expects == valueLine && strings.HasPrefix(text, "\t") && p.size()+1+len(text) <= limit.EntryBytes:
-		f.extend(p, text)
-	case p.expects != valueLine && (p.midLine || !p.expects.inBlock()):
-		p.blanks, p.lastMark = min(p.blanks+1, maxBlanks), f.endMark
-	}
-}
-
-// ownerOf returns the index of the entry that a line without a header continues, or -1.
-func (f *Framer) ownerOf(current int, l *envelope.Line) int {
-	awaits := func(p *pending) bool {
-		return p.expects == valueLine && continuesValue(l.Text) || p.midLine && traceblock.ItemEnds(l.Text)
-	}
-	if f.Shared && (current < 0 || !awaits(&f.open[current])) {
-		for i := len(f.open) - 1; i >= 0; i-- {
-			if p := &f.open[i]; p.parked && awaits(p) && p.Origin == l.Origin {
-				return i
-			}
-		}
-	}
-	if current < 0 {
-		return -1
-	}
-	p := &f.open[current]
-	switch {
-	case p.expects == nothing, p.expects.inBlock() && !p.midLine:
-		return -1
-	case p.expects == anyText && p.joined == nil && isWholeStructured(p.Text):
-		return -1
-	case p.expects != valueLine && !p.midLine && standsApart(l.Text):
-		return -1
-	}
-	return current
-}
-
-func (p *pending) readContinuation(line string) {
-	line = strings.TrimRight(line, " ")
-	switch {
-	case p.expects.inBlock() && p.lines == 1:
-		if p.midLine = !traceblock.OpeningEnds(line); traceblock.EndIsOptional(line) {
-			p.expects = oldBlockLine
-		}
-	case p.expects.inBlock():
-		p.midLine = !traceblock.ItemEnds(line)
-	case p.expects == valueLine:
-		if endsValue(line) && !strings.HasSuffix(line, "=<") {
-			p.expects = nothing
-		}
-	case p.expects == closingLine:
-		if strings.HasPrefix(line, "}") || strings.HasPrefix(line, " [") && strings.HasSuffix(line, "]") {
-			p.expects = anyText
-		} else if strings.HasSuffix(line, "] END") {
-			p.expects = nothing
-		}
-	case startsGoroutine(line):
-		p.expects = stackDump
-	}
-}
-
-func (f *Framer) extend(p *pending, line string) {
-	p.add("\n", line)
-	p.lastMark, p.lastLine = f.endMark, f.lineCount
-}
-
-// suspect holds back lines that look like entries while a block's first line is
-// unfinished, because a request's path can hold line breaks and imitate them.
-// The block's next line shows that they were part of it: a client cannot know its number.
-func (f *Framer) suspect(i int, l *envelope.Line, kind shape) (held bool) {
-	p := &f.open[i]
-	number, _, _ := traceblock.CutNumber(l.Text)
-	if kind != blockItem || number != p.number {
-		if len(p.suspects) == 0 && kind == plainLine {
-			return false
-		}
-		if len(p.suspects) < maxSuspects && len(l.Text) <= limit.EntryBytes/maxSuspects {
-			p.suspects, p.last = append(p.suspects, markedLine{*l, f.mark}), 0
-			return true
-		}
-	} else if n := len(p.suspects); n > 0 && p.size() < limit.EntryBytes/maxSuspects && traceblock.OpeningEnds(p.suspects[n-1].Text) {
-		for _, s := range p.suspects {
-			p.add("\n", s.Text)
-		}
-		p.readContinuation(p.suspects[n-1].Text)
-		p.suspects = nil
-	}
-	f.acquit(i)
-	return false
-}
-
-// acquit reads the lines that a block held back as the entries that they look like.
-func (f *Framer) acquit(i int) {
-	suspects := f.open[i].suspects
-	f.open[i].suspects, f.open[i].midLine = nil, false
-	f.replay(suspects)
-}
-
-func (f *Framer) replay(lines []markedLine) {
-	mark := f.mark
-	for i := range lines {
-		line := lines[i]
-		f.mark = line.mark
-		f.addLine(&line.Line)
-	}
-	f.mark = mark
-}
-
 // finish hands on an open entry as it is.
 func (f *Framer) finish(i int) {
 	p := &f.open[i]
@@ -353,7 +193,11 @@ func (f *Framer) finish(i int) {
 	p.Text = p.text()
 	p.Incomplete = p.Incomplete || p.expects >= blockLine
 	f.emit(&p.Entry)
-	f.open = slices.Delete(f.open, i, i+1)
+	if i == 0 && len(f.open) > 8 {
+		f.open[0], f.open = pending{}, f.open[1:] // Moving many entries for each line would be slow.
+	} else {
+		f.open = slices.Delete(f.open, i, i+1)
+	}
 	f.replay(suspects)
 }
 

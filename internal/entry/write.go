@@ -103,7 +103,7 @@ func (f *Framer) addUnwrapped(l *envelope.Line, isFlat bool) {
 	if (l.Partial || len(f.fragments) > 0) && !f.joinFragment(l) {
 		return
 	}
-	if !isFlat && len(l.Text) <= longLine && (!klog.HasStamp(l.Text) || !klog.Collapsed(l.Text)) {
+	if !isFlat && (len(l.Text) <= longLine || l.Wrapped) && (!klog.HasStamp(l.Text) || !klog.Collapsed(l.Text)) {
 		f.addLine(l)
 		return
 	}

@@ -16,6 +16,7 @@ const (
 	OpenCount   Name = "open_entries"
 	SourceCount Name = "sources"
 	HeldSize    Name = "held_bytes"
+	BatchSize   Name = "batch_size"
 )
 
 // The limits' values.
@@ -32,13 +33,16 @@ const (
 	JSONValues  = 50_000
 	OpenEntries = 1024
 	Sources     = 10_000
-	HeldBytes   = 32 << 20
+	// BatchEntries and InflatedBytes bound what the bodies of one batch from another shipper may unfold into.
+	BatchEntries  = 200_000
+	InflatedBytes = 32 << 20
+	HeldBytes     = 32 << 20
 )
 
 // Known returns the limit that a record names, or None: text from elsewhere must not become a metric's label.
 func Known(name string) Name {
 	switch n := Name(name); n {
-	case EntrySize, BlockLength, BlockNest, JSONShape, PairCount, OpenCount, SourceCount, HeldSize:
+	case EntrySize, BlockLength, BlockNest, JSONShape, PairCount, OpenCount, SourceCount, HeldSize, BatchSize:
 		return n
 	}
 	return None

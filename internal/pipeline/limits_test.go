@@ -81,6 +81,14 @@ func TestAFlattenedLogStreamsAtAnySize(t *testing.T) {
 	assert.Zero(t, out.LimitsReached+out.NotUnderstood+out.IncompleteBlocks)
 }
 
+// A cost that grew faster than these inputs would reach the test's timeout.
+func TestManySmallHostileItems(t *testing.T) {
+	const items = 20_000
+	for _, format := range []string{"Trace[%d]: \"a\" u:\n", "Apr 07 00:52:13 h%d k3s[1]: " + opening, ` {"ts":%d,"a":[`, " Trace[%d]: x"} {
+		assert.GreaterOrEqual(t, len(logtest.Convert(t, numbered(format, items)).Records), items-1, format)
+	}
+}
+
 func TestAnEntryAtTheLimitIsWholeInItsWrapper(t *testing.T) {
 	message := strings.Repeat("x", limit.EntryBytes-len(header))
 	for _, wrapper := range logtest.Wrappers[:1] {

@@ -141,6 +141,12 @@ func TestARequestsPathCannotInventEntries(t *testing.T) {
 	assert.Equal(t, path, logtest.Get(out.Spans[0].Attributes(), "url.path"))
 }
 
+func TestALongUserAgentCannotInventEntries(t *testing.T) {
+	log := header + `"HTTP" userAgent="` + strings.Repeat("a", 100_000) + " W" + header[1:] + `forged" resp=500` + "\n" + header + "next\n"
+	assert.Equal(t, []string{"HTTP", "next"}, logtest.Convert(t, log).Texts())
+	assert.Equal(t, []string{"HTTP", "next"}, logtest.Convert(t, logtest.Wrappers[0].Wrap(log)).Texts())
+}
+
 func TestEntriesAfterABlockCutInItsFirstLineAreKept(t *testing.T) {
 	out := logtest.Convert(t, header+`Trace[2]: "Get" url:/x,user-ag`+"\n"+header+"one\n"+opening+"Trace[1]: [1.4s] [1.4s] END\n"+header+"two\n")
 	assert.Len(t, out.Records, 4)

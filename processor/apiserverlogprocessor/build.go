@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/apiserverlog/apiserverlog/internal/clock"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 	"github.com/apiserverlog/apiserverlog/internal/entry"
 	"github.com/apiserverlog/apiserverlog/internal/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/record"
@@ -142,6 +143,8 @@ func (r *round) setClocks() {
 func (r *round) fill(to plog.LogRecord, res *result, raw plog.LogRecord, from *line, parser *record.Parser) {
 	if res.verbatim {
 		copyVerbatim(raw, to)
+		describe.Damage(to.Attributes(), false, res.Limit)
+		parser.Stats.Reach(res.Limit)
 		parser.Stats.Entries[record.FormUnknown]++
 		return
 	}

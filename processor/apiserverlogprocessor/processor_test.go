@@ -344,6 +344,24 @@ func TestWhatIsHeldIsBounded(t *testing.T) {
 	}
 }
 
+func TestWhatABatchUnfoldsIntoIsBounded(t *testing.T) {
+	var bomb bytes.Buffer
+	w := gzip.NewWriter(&bomb)
+	_, err := w.Write(make([]byte, limit.InflatedBytes+1))
+	require.NoError(t, errors.Join(err, w.Close()))
+	wide := has{"log": header + "m"}
+	for i := range limit.Pairs {
+		wide[fmt.Sprint(i)] = ""
+	}
+	f, bodies := start(t, Config{}), []any{header + "\"m\"\n" + strings.Repeat("x\n", limit.BatchEntries), bomb.Bytes(), wide}
+	f.send(batch(nil, bodies...))
+	require.Len(t, f.output().Records, len(bodies))
+	for i, r := range f.output().Records {
+		assert.True(t, assert.ObjectsAreEqual(bodies[i], r.Body().AsRaw()))
+	}
+	assert.Equal(t, map[string]int64{"batch_size": 2, "pairs": 1}, f.metric("limits_reached"))
+}
+
 func TestYearAndZoneBehindAShipper(t *testing.T) {
 	now := time.Now().UTC().Truncate(time.Second)
 	f := func(config Config, attributes has, timestamp, klogClock, want time.Time) {

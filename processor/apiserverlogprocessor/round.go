@@ -66,6 +66,7 @@ func (r *round) recycle() {
 func (r *round) collect(logs plog.Logs) {
 	r.lines = slices.Grow(r.lines, logs.LogRecordCount())
 	drafts := map[uint64]*draft{}
+	left := budget{entries: limit.BatchEntries, inflatedBytes: limit.InflatedBytes}
 	var last *draft
 	for _, resource := range logs.ResourceLogs().All() {
 		resourceKey := hashResource(resource.Resource().Attributes())
@@ -75,7 +76,7 @@ func (r *round) collect(logs plog.Logs) {
 				continue
 			}
 			for _, raw := range scope.LogRecords().All() {
-				s := readShipped(raw)
+				s := readShipped(raw, &left)
 				if key := resourceKey + s.identity; last == nil || last.key != key {
 					if last = drafts[key]; last == nil {
 						last = &draft{key: key}
@@ -101,7 +102,7 @@ func (r *round) frame(firstMark int) {
 		l.source.used = r.now
 		switch {
 		case l.passesVerbatim():
-			r.results = append(r.results, result{Entry: entry.Entry{Mark: mark}, source: l.source, verbatim: true})
+			r.results = append(r.results, result{Entry: entry.Entry{Mark: mark, Limit: l.reached}, source: l.source, verbatim: true})
 		case l.fragment:
 			framer.WriteLine(envelope.Line{Text: l.text, Partial: true, MaybeWhole: true}, mark)
 		case l.text == "":

@@ -17,38 +17,62 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/attr"
 	"github.com/apiserverlog/apiserverlog/internal/clock"
 	"github.com/apiserverlog/apiserverlog/internal/envelope"
+	"github.com/apiserverlog/apiserverlog/internal/limit"
 )
 
-// maxInflated bounds a compressed body. CloudWatch's payloads are 1 MB before they are unpacked.
-const maxInflated = 32 << 20
+// budget is what a batch may still unfold into. A small body can hold a great many entries.
+type budget struct{ entries, inflatedBytes int }
+
+// spend takes the most entries that a text can hold, each of which gets a copy of its record's attributes.
+func (b *budget) spend(text string, attributes int) bool {
+	more := strings.Count(text, "\n")
+	if len(text) > 1024 { // It may be flattened, or an export.
+		more = max(more, strings.Count(text, "] ")+strings.Count(text, "{")/4)
+	}
+	if more *= 1 + attributes/16; more > 1 {
+		if more > b.entries {
+			return false
+		}
+		b.entries -= more
+	}
+	return true
+}
 
 // shipped is what a record from another shipper holds.
 type shipped struct {
 	text       string
 	hasText    bool
 	compressed bool
+	// reached is set on a record that passes on unparsed because of a limit.
+	reached limit.Name
 	// fragment: the shipper passed on a container runtime's P mark.
 	fragment bool
 	// identity is a hash of the record's attributes that name its source.
 	identity uint64
 }
 
-func readShipped(r plog.LogRecord) shipped {
+func readShipped(r plog.LogRecord, left *budget) shipped {
 	var s shipped
+	attributes := r.Attributes().Len()
 	s.readLabels(r.Attributes())
 	switch body := r.Body(); body.Type() {
 	case pcommon.ValueTypeStr:
 		s.text, s.hasText = body.Str(), true
 	case pcommon.ValueTypeBytes:
-		s.readBytes(body.Bytes().AsRaw())
+		s.readBytes(body.Bytes().AsRaw(), left)
 	case pcommon.ValueTypeMap:
-		if _, s.text, s.hasText = textIn(body.Map()); s.hasText {
+		if attributes += body.Map().Len(); body.Map().Len() > limit.Pairs {
+			s.reached = limit.PairCount
+		} else if _, s.text, s.hasText = textIn(body.Map()); s.hasText {
 			s.readLabels(body.Map())
 		} else {
 			s.text, s.hasText = body.AsString(), true // A JSON line that the shipper has decoded.
 		}
 	case pcommon.ValueTypeEmpty: // fluent_forward makes attributes of all keys but log and message.
 		_, s.text, s.hasText = textIn(r.Attributes())
+	}
+	if !left.spend(s.text, attributes) {
+		s.hasText, s.reached = false, limit.BatchSize
 	}
 	if s.fragment {
 		// Shippers that join fragments leave the mark on. The container operator always
@@ -59,7 +83,7 @@ func readShipped(r plog.LogRecord) shipped {
 	return s
 }
 
-func (s *shipped) readBytes(raw []byte) {
+func (s *shipped) readBytes(raw []byte, left *budget) {
 	if !bytes.HasPrefix(raw, []byte{0x1f, 0x8b}) {
 		s.text, s.hasText = string(raw), true
 		return
@@ -69,7 +93,10 @@ func (s *shipped) readBytes(raw []byte) {
 		return
 	}
 	var text strings.Builder
-	if n, err := io.Copy(&text, io.LimitReader(reader, maxInflated+1)); err == nil && n <= maxInflated {
+	n, err := io.Copy(&text, io.LimitReader(reader, int64(left.inflatedBytes)+1))
+	if left.inflatedBytes -= int(n); left.inflatedBytes < 0 {
+		s.reached, left.inflatedBytes = limit.BatchSize, 0
+	} else if err == nil {
 		s.text, s.hasText, s.compressed = text.String(), true, true
 	}
 }

@@ -18,6 +18,8 @@ spec:
         node-role.kubernetes.io/control-plane: ""
       tolerations:
         - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+      # It must outlast the pressure that it records, and yield to the control plane's own pods.
+      priorityClassName: system-cluster-critical
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:

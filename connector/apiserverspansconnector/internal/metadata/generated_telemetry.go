@@ -27,6 +27,7 @@ type TelemetryBuilder struct {
 	mu                                  sync.Mutex
 	registrations                       []metric.Registration
 	ConnectorApiserverSpansDroppedSpans metric.Int64Counter
+	ConnectorApiserverSpansSentSpans    metric.Int64Counter
 }
 
 // TelemetryBuilderOption applies changes to default builder.
@@ -61,6 +62,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	builder.ConnectorApiserverSpansDroppedSpans, err = builder.meter.Int64Counter(
 		"otelcol_connector_apiserver_spans_dropped_spans",
 		metric.WithDescription("Spans that the traces pipeline refused with a permanent error. [Alpha]"),
+		metric.WithUnit("{span}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ConnectorApiserverSpansSentSpans, err = builder.meter.Int64Counter(
+		"otelcol_connector_apiserver_spans_sent_spans",
+		metric.WithDescription("Spans that the traces pipeline accepted. [Alpha]"),
 		metric.WithUnit("{span}"),
 	)
 	errs = errors.Join(errs, err)
