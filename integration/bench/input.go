@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,15 +32,20 @@ type input struct {
 // sample is the entries that an input repeats.
 type sample []string
 
+func corpus() string {
+	folder := os.Getenv("APISERVERLOG_CORPUS")
+	if folder != "" && !filepath.IsAbs(folder) {
+		return harness.Path(folder)
+	}
+	return folder
+}
+
 // defaultSample is logs at the default verbosity: the corpus's four production logs, if they are at hand.
 func defaultSample() (name string, s sample, err error) {
-	folder := os.Getenv("APISERVERLOG_CORPUS")
+	folder := corpus()
 	if folder == "" {
 		s, err = textSample("v1.29.4-text.log", "")
 		return "default verbosity (recorded)", s, err
-	}
-	if !filepath.IsAbs(folder) {
-		folder = harness.Path(folder)
 	}
 	paths, err := filepath.Glob(filepath.Join(folder, "seeds", "apiserver-*.txt"))
 	if err != nil || len(paths) == 0 {
@@ -78,8 +84,9 @@ func textSample(name, containing string) (sample, error) {
 	return slices.DeleteFunc(splitEntries(strings.Join(lines, "\n")), func(e string) bool { return !strings.Contains(e, containing) }), err
 }
 
+// lineSample prefers the corpus's whole recording to the trimmed one, which keeps mostly slow requests.
 func lineSample(name string) (sample, error) {
-	text, err := os.ReadFile(harness.Path("testdata", "recorded", name))
+	text, err := os.ReadFile(filepath.Join(cmp.Or(corpus(), harness.Path("testdata")), "recorded", name))
 	return strings.Split(strings.TrimSpace(string(text)), "\n"), err
 }
 

@@ -144,7 +144,7 @@ func (b *bench) otherLogs() error {
 		title string
 		read  func() (sample, error)
 	}{
-		{"HTTP lines, as at -v=3", func() (sample, error) { return textSample("v1.34.3-oracle.log", `] "HTTP" `) }},
+		{"Text at -v=3", func() (sample, error) { return textSample("v1.34.3-oracle.log", "") }},
 		{"JSON format", func() (sample, error) { return lineSample("v1.34.3-json-v3.log") }},
 		{"Audit log", func() (sample, error) { return lineSample("v1.29.4-oracle.audit.jsonl") }},
 		{"Trace blocks", func() (sample, error) { return textSample("v1.29.4-oracle.log", "] Trace[") }},

@@ -53,11 +53,6 @@ func (w Wall) latestYear(notAfter int64) int {
 	return year
 }
 
-// nearestYear is the year that puts the reading closest to an instant.
-func (w Wall) nearestYear(instant int64) int {
-	return w.latestYear(instant + 182*day)
-}
-
 // LastLeapDay returns the latest 29 February that is not after t.
 func LastLeapDay(t time.Time) time.Time {
 	leapDay := Wall{Month: 2, Day: 29}

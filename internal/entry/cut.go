@@ -12,7 +12,7 @@ import (
 
 const (
 	// RunBytes is the usual size of a run.
-	RunBytes = 32 << 10
+	RunBytes = 48 << 10
 	// MaxRunBytes leaves room for the wrappers of an entry at its limit.
 	MaxRunBytes = limit.EntryBytes + limit.EntryBytes/4
 	// tailLines is how much of a run Cut reads, where that settles it.
@@ -25,6 +25,9 @@ const (
 // entries, or 0 to wait for more. It keeps no state, so a reader that has handed
 // on a run can store its offset. atEOF says that data is all there is for now.
 func Cut(data []byte, atEOF bool) int {
+	if len(data) < RunBytes/16 && !atEOF {
+		return 0 // It is what the last run left over.
+	}
 	for window := RunBytes; ; window = min(2*window, MaxRunBytes) {
 		all := window >= len(data)
 		if n := cutWithin(data[:min(window, len(data))], atEOF && all); n > 0 {

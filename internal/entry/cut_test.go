@@ -71,7 +71,7 @@ func TestAtTheEndOfAFileOnlyWhatIsVisiblyUnfinishedWaits(t *testing.T) {
 func TestRunsHoldWholeEntries(t *testing.T) {
 	for _, name := range []string{"v1.17.2-text-v3", "v1.25.3-text-v3", "v1.34.3-sigquit"} {
 		log := logtest.Read(t, logtest.Testdata("recorded/"+name+".log"))
-		log = log[strings.Index(log, "I1"):]
+		log = log[strings.Index(log, "\nI1")+1:]
 		texts := map[string]string{"plain": log, "flattened": strings.ReplaceAll(log, "\n", " ")}
 		for _, wrapper := range logtest.Wrappers {
 			// Cut keeps no state, so it cannot see a dump behind a prefix that only earlier lines gave away.

@@ -90,7 +90,7 @@ func (f *Framer) addLine(l *envelope.Line) {
 // current returns the index of the entry that an origin wrote last, or -1.
 func (f *Framer) current(origin *envelope.Origin) int {
 	for i := len(f.open) - 1; i >= 0; i-- {
-		if p := &f.open[i]; !p.parked && p.Origin.Host == origin.Host && p.Origin == *origin {
+		if p := &f.open[i]; !p.parked && p.Origin.Same(origin) {
 			return i
 		}
 	}

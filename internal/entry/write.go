@@ -62,7 +62,7 @@ func (f *Framer) write(text string, mark int, byOffset bool) {
 		}
 		*l = envelope.Line{Text: tidy}
 		l.Unwrap()
-		alone := len(rest) == len(text) && len(after) < len("\r\n\n") && !(byOffset && f.Begun)
+		alone := len(rest) == len(text) && len(after) < len("\r\n\n") && (!byOffset || !f.Begun)
 		f.addUnwrapped(l, !l.Wrapped && (alone || byOffset && !terminated) && looksFlattened(l.Text, !f.Begun || !terminated && byOffset))
 		rest = after
 	}

@@ -18,6 +18,18 @@ type Origin struct {
 	Writer string
 }
 
+// Same is ==, made fast for the usual origin, which names nothing but a stream.
+func (o *Origin) Same(other *Origin) bool {
+	if o.isBare() && other.isBare() {
+		return o.Writer == other.Writer
+	}
+	return o.Host == other.Host && o.Pod == other.Pod && *o == *other
+}
+
+func (o *Origin) isBare() bool {
+	return len(o.Service)|len(o.Namespace)|len(o.Pod)|len(o.PodUID)|len(o.Container)|len(o.Host)|len(o.Instance) == 0
+}
+
 // Within fills in what a line's wrapper left out from what surrounds the line.
 func (o Origin) Within(outer Origin) Origin {
 	if o.Service != "" || o.Pod != "" {

@@ -125,8 +125,9 @@ func (m *Match) find(message string, pairs klog.Pairs) bool {
 
 func (m *Match) try(f *form, message string, pairs klog.Pairs) bool {
 	var values [maxSlots]string
-	rest, ok := message[len(f.literals[0]):], true
+	rest := message[len(f.literals[0]):]
 	for i, s := range f.slots {
+		var ok bool
 		if next := f.literals[i+1]; i == len(f.slots)-1 {
 			values[i], ok = strings.CutSuffix(rest, next)
 			rest = ""

@@ -118,12 +118,7 @@ func (s *slot) cut(text, literal string) (value, rest string, ok bool) {
 // takes reports whether a value can fill the slot. Only errors and skipped text run over lines.
 func (s *slot) takes(value string) bool {
 	if s.oneWord {
-		for i := range len(value) {
-			if value[i] <= ' ' {
-				return false
-			}
-		}
-		return true
+		return strings.IndexByte(value, ' ') < 0 && strings.IndexByte(value, '\n') < 0
 	}
 	return len(s.keys) == 0 || s.keys[0] == attr.ErrorType || strings.IndexByte(value, '\n') < 0
 }

@@ -31,11 +31,11 @@ func Find(arguments []string) ([]File, error) {
 	seen := map[string]bool{}
 	add := func(path string, info fs.FileInfo, inFolder bool) {
 		// /var/log/containers links to /var/log/pods, and each log must count once.
-		real, err := filepath.EvalSymlinks(path)
-		if err != nil || !inFolder || !seen[real] {
+		target, err := filepath.EvalSymlinks(path)
+		if err != nil || !inFolder || !seen[target] {
 			files = append(files, File{Path: path, Size: info.Size(), Regular: info.Mode().IsRegular(), InFolder: inFolder})
 		}
-		seen[real] = true
+		seen[target] = true
 	}
 	for _, argument := range arguments {
 		if argument == Stdin {

@@ -50,7 +50,7 @@ func Entries(entries []entry.Entry, file File, c *clock.Clock, observed time.Tim
 	follow := follower{clock: c}
 	for i := range entries {
 		e := &entries[i]
-		if i == 0 || e.Origin != entries[i-1].Origin {
+		if i == 0 || !e.Origin.Same(&entries[i-1].Origin) {
 			origin, known := e.Origin, false
 			origin.Writer = ""
 			if records, known = byOrigin[origin]; !known {

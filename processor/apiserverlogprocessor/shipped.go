@@ -119,11 +119,12 @@ func textIn(m pcommon.Map) (key, text string, ok bool) {
 
 func (s *shipped) readLabels(m pcommon.Map) {
 	for key, value := range m.All() {
-		if key == "_p" || key == "logtag" {
+		switch {
+		case key == "_p" || key == "logtag":
 			s.fragment = value.Str() == "P"
-		} else if key == "partial_last" || key == "CONTAINER_PARTIAL_LAST" { // Docker's drivers
+		case key == "partial_last" || key == "CONTAINER_PARTIAL_LAST": // Docker's drivers
 			s.fragment = value.AsString() == "false"
-		} else if namesSource(key) {
+		case namesSource(key):
 			s.identity += hashAttribute(key, value)
 		}
 	}
