@@ -87,7 +87,7 @@ func (c contender) start(path string) (*process, error) {
 
 func (p *process) stop() {
 	_ = p.Process.Signal(syscall.SIGKILL) // It may have ended already.
-	<-p.exited
+	<-p.exited                            //nolint:errcheck // Being killed is its error.
 }
 
 var highWater = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)

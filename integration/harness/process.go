@@ -61,9 +61,9 @@ func Start(t testing.TB, env []string, program string, arguments ...string) *Pro
 	defer log.Close()
 	p := &Process{Cmd: exec.Command(program, arguments...), logPath: log.Name(), exited: make(chan struct{})}
 	p.Env, p.Stdout, p.Stderr = append(os.Environ(), env...), log, log
-	require.NoError(t, p.Cmd.Start())
+	require.NoError(t, p.Start())
 	go func() {
-		_ = p.Cmd.Wait() // ProcessState has the outcome.
+		_ = p.Wait() // ProcessState has the outcome.
 		close(p.exited)
 	}()
 	t.Cleanup(func() {

@@ -62,8 +62,11 @@ func (f *Framer) write(text string, mark int, byOffset bool) {
 		}
 		*l = envelope.Line{Text: tidy}
 		l.Unwrap()
-		alone := len(rest) == len(text) && len(after) < len("\r\n\n") && (!byOffset || !f.Begun)
-		f.addUnwrapped(l, !l.Wrapped && (alone || byOffset && !terminated) && looksFlattened(l.Text, !f.Begun || !terminated && byOffset))
+		isFirst, isLast := len(rest) == len(text), len(after) < len("\r\n\n")
+		// A run of a flattened file starts or ends inside its one line.
+		inLongLine := byOffset && (!terminated || isFirst && f.MidEntry)
+		alone := isFirst && isLast && (!byOffset || !f.Begun)
+		f.addUnwrapped(l, !l.Wrapped && (alone || inLongLine) && looksFlattened(l.Text, inLongLine || !f.Begun))
 		rest = after
 	}
 }

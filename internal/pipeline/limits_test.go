@@ -79,6 +79,11 @@ func TestAFlattenedLogStreamsAtAnySize(t *testing.T) {
 	assert.Len(t, out.Records, entries)
 	assert.Len(t, out.Spans, entries/2)
 	assert.Zero(t, out.LimitsReached+out.NotUnderstood+out.IncompleteBlocks)
+
+	// Wherever the last run starts, and though a line break follows it.
+	for entries := 100; entries < 3000; entries += 97 {
+		assert.Len(t, logtest.Convert(t, numbered(header+"entry %d ", entries)+"\n").Records, entries)
+	}
 }
 
 // A cost that grew faster than these inputs would reach the test's timeout.
