@@ -44,20 +44,22 @@ func Target(to pcommon.Map, t *request.Target, verb string) {
 }
 
 // Block writes what a block's record and its root span both carry.
-func Block(to pcommon.Map, b *traceblock.Block) {
+func Block(to pcommon.Map, b *traceblock.Block, cause string) {
 	if b.Number >= 0 {
 		to.PutInt(attr.TraceNumber, b.Number)
 	}
-	to.PutStr(attr.Cause, b.Cause().String())
+	to.PutStr(attr.Cause, cause)
 	Node(to, &b.Root)
 	Damage(to, b.Incomplete, b.Limit)
 }
 
 // Node writes the fields of a trace or step.
 func Node(to pcommon.Map, n *traceblock.Node) {
+	var target request.Target
+	var verb string
 	isRequest := n.IsRequest()
 	if isRequest {
-		target, verb := RequestOf(n)
+		target, verb = requestOf(n)
 		Target(to, &target, verb)
 		if target.LongRunning(verb) {
 			to.PutBool(attr.LongRunning, true)
@@ -67,7 +69,10 @@ func Node(to pcommon.Map, n *traceblock.Node) {
 		to.PutStr(attr.DBSystem, "etcd")
 	}
 	for _, field := range n.Fields {
-		if n.IsStep || !traceField(to, n, field, isRequest) {
+		if isRequest && requestPart(&target, &verb, field.Key) != nil {
+			continue
+		}
+		if n.IsStep || !traceField(to, n, field) {
 			plainField(to, field)
 		}
 	}
@@ -90,25 +95,43 @@ var verbsOfNames = map[string]string{
 	"Get": "GET", "List": "LIST", "Create": "POST", "Update": "PUT", "Patch": "PATCH", "Delete": "DELETE", "WatchList": "WATCH",
 }
 
-// RequestOf returns what a request's trace names.
-func RequestOf(n *traceblock.Node) (target request.Target, verb string) {
-	target = request.ParsePath(n.Fields.Get("url"))
-	if target.Resource == "" {
-		target.Resource = n.Fields.Get("resource")
-	}
-	if verb = n.Fields.Get("verb"); verb == "" {
-		verb = verbsOfNames[n.Name]
+// requestOf returns what a request's trace names. From 1.26 its fields say what its path otherwise has to.
+func requestOf(n *traceblock.Node) (target request.Target, verb string) {
+	target, verb = request.ParsePath(n.Fields.Get("url")), verbsOfNames[n.Name]
+	for _, f := range n.Fields {
+		if part := requestPart(&target, &verb, f.Key); part != nil && f.Value != "" {
+			*part = f.Value
+		}
 	}
 	return target, verb
 }
 
-// traceField writes a field that has a name of its own.
-func traceField(to pcommon.Map, n *traceblock.Node, f traceblock.Field, isRequest bool) (named bool) {
-	key, named := fieldNames[f.Key]
-	if !named && isRequest {
-		key, named = requestFieldNames[f.Key]
+// requestPart returns where a request's field belongs, or nil if it is no part of its target.
+func requestPart(t *request.Target, verb *string, key string) *string {
+	switch key {
+	case "url":
+		return &t.Path
+	case "verb":
+		return verb
+	case "api-group":
+		return &t.Group
+	case "api-version":
+		return &t.Version
+	case "namespace":
+		return &t.Namespace
+	case "resource":
+		return &t.Resource
+	case "name":
+		return &t.Name
+	case "subresource":
+		return &t.Subresource
 	}
-	switch {
+	return nil
+}
+
+// traceField writes a field that has a name of its own.
+func traceField(to pcommon.Map, n *traceblock.Node, f traceblock.Field) bool {
+	switch key, named := fieldNames[f.Key]; {
 	case named:
 		Text(to, key, f.Value)
 	case f.Key == "protocol":
@@ -144,19 +167,10 @@ var fieldNames = map[string]string{
 	"group":         attr.APIGroup,
 	"key":           attr.StorageKey,
 	"method":        attr.Method,
+	"scope":         attr.Scope,
 	"subresource":   attr.Subresource,
 	"type":          attr.StorageType,
 	"url":           attr.URLPath,
 	"user-agent":    attr.UserAgent,
 	"webhook":       attr.WebhookName,
-}
-
-var requestFieldNames = map[string]string{
-	"api-group":   attr.APIGroup,
-	"api-version": attr.APIVersion,
-	"name":        attr.Name,
-	"namespace":   attr.Namespace,
-	"resource":    attr.Resource,
-	"scope":       attr.Scope,
-	"verb":        attr.Verb,
 }

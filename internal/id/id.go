@@ -37,11 +37,13 @@ func Of(parts ...string) Digest {
 // Trace returns the trace id of an entry that has no audit id.
 func (d Digest) Trace() [16]byte { return [16]byte(d[:16]) }
 
-// Span returns the id of the entry's nth span, where 0 is its root.
-func (d Digest) Span(n int) [8]byte {
+// Span returns the id of the entry's root span.
+func (d Digest) Span() [8]byte { return Below([8]byte(d[16:24]), 0) }
+
+// Below returns the id of the nth span of a tree, where 0 is its root.
+func Below(root [8]byte, n int) (span [8]byte) {
 	// An odd multiplier gives each n its own id.
-	value := binary.BigEndian.Uint64(d[16:]) + uint64(n)*0x9e3779b97f4a7c15
-	var span [8]byte
+	value := binary.BigEndian.Uint64(root[:]) + uint64(n)*0x9e3779b97f4a7c15
 	binary.BigEndian.PutUint64(span[:], max(value, 1))
 	return span
 }
@@ -58,7 +60,7 @@ func FromAudit(auditID string) [16]byte {
 
 // RequestSpan returns the span id that a request has when its blocks name it as their parent.
 func RequestSpan(trace [16]byte) [8]byte {
-	return Of("request", hex.EncodeToString(trace[:])).Span(0)
+	return Of("request", hex.EncodeToString(trace[:])).Span()
 }
 
 func parseUUID(s string) (uuid [16]byte, ok bool) {

@@ -225,13 +225,13 @@ func (p *Parser) parseBlock(text string, printed int64) Form {
 		p.Stats.IncompleteBlocks++
 	}
 	p.Stats.Reach(block.Limit)
-	trace, digest := block.IDs()
+	trace, root := block.IDs()
 	p.record.SetEventName(attr.EventTrace)
 	p.record.SetTraceID(trace)
-	p.record.SetSpanID(digest.Span(0))
+	p.record.SetSpanID(root)
 	p.attrs.PutInt(attr.TraceStart, end-int64(block.Root.End))
 	p.attrs.PutDouble(attr.Duration, block.Root.End.Seconds())
-	describe.Block(p.attrs, block)
+	describe.Block(p.attrs, block, block.Cause().String())
 	return FormBlock
 }
 

@@ -19,11 +19,11 @@ const maxInheritedError = 1024
 
 // tree writes the spans of one block.
 type tree struct {
-	out    *lazySpans
-	trace  pcommon.TraceID
-	digest id.Digest
-	start  int64
-	count  int
+	out   *lazySpans
+	trace pcommon.TraceID
+	root  pcommon.SpanID
+	start int64
+	count int
 }
 
 func (o Options) addBlock(out *lazySpans, r plog.LogRecord) {
@@ -32,9 +32,14 @@ func (o Options) addBlock(out *lazySpans, r plog.LogRecord) {
 	if !ok || t.start <= 0 {
 		return
 	}
-	t.trace, t.digest = block.IDs()
-	root := t.addSpan(&block.Root, attr.SpanBlock, len(block.Root.Fields)+8)
-	describe.Block(root.Attributes(), block)
+	// The processor has worked these out, unless something since has taken them off the record.
+	why := getText(r.Attributes(), attr.Cause)
+	if t.trace, t.root = r.TraceID(), r.SpanID(); t.trace.IsEmpty() || t.root.IsEmpty() || why == "" {
+		t.trace, t.root = block.IDs()
+		why = block.Cause().String()
+	}
+	root := t.addSpan(&block.Root, attr.SpanBlock, len(block.Root.Fields)+10)
+	describe.Block(root.Attributes(), block, why)
 	describe.Damage(root.Attributes(), getBool(r.Attributes(), attr.Incomplete), limit.Known(getText(r.Attributes(), attr.Limit)))
 	if resource := getText(root.Attributes(), attr.Resource); resource != "" && block.Root.IsRequest() {
 		root.SetName(block.Root.Name + " " + resource)
@@ -54,7 +59,7 @@ func (o Options) hasRequestSpan(block *traceblock.Block, root ptrace.Span) bool 
 func (t *tree) addSpan(n *traceblock.Node, spanType string, attributes int) ptrace.Span {
 	s := t.out.add()
 	s.SetTraceID(t.trace)
-	s.SetSpanID(t.digest.Span(t.count))
+	s.SetSpanID(id.Below(t.root, t.count))
 	s.SetName(n.Name)
 	s.SetKind(ptrace.SpanKindInternal)
 	s.SetStartTimestamp(pcommon.Timestamp(t.start + int64(n.Start)))

@@ -69,7 +69,7 @@ func (o Options) setRequestIDs(s ptrace.Span, r plog.LogRecord, duration time.Du
 		getText(from, attr.ClientAddress), strconv.FormatInt(getInt(from, attr.ClientPort), 10),
 		strconv.FormatInt(moment, 10), strconv.FormatInt(int64(duration), 10))
 	s.SetTraceID(digest.Trace())
-	s.SetSpanID(digest.Span(0))
+	s.SetSpanID(digest.Span())
 	if auditID == "" {
 		return
 	}

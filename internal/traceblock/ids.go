@@ -2,13 +2,13 @@ package traceblock
 
 import "github.com/apiserverlog/apiserverlog/internal/id"
 
-// IDs returns the block's trace id, and the digest from which its span ids come.
-func (b *Block) IDs() (trace [16]byte, digest id.Digest) {
-	digest = id.Of(b.text)
+// IDs returns the block's trace id, and the id of its root span.
+func (b *Block) IDs() (trace [16]byte, root [8]byte) {
+	digest := id.Of(b.text)
 	if auditID := b.AuditID(); auditID != "" {
-		return id.FromAudit(auditID), digest
+		return id.FromAudit(auditID), digest.Span()
 	}
-	return digest.Trace(), digest
+	return digest.Trace(), digest.Span()
 }
 
 // AuditID returns the id of the request that the block belongs to, or "".

@@ -114,7 +114,9 @@ func (r *round) build(parser *record.Parser) plog.Logs {
 				record.PutOrigin(own.resource.Resource().Attributes(), to.origin)
 				record.MarkParsed(own.resource.Resource(), own.scope)
 				records = own.scope.LogRecords()
-				scopes[to] = records
+				if scopes[to] = records; i == 0 {
+					records.EnsureCapacity(len(r.results))
+				}
 			}
 			last = to
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/clock"
 	"github.com/apiserverlog/apiserverlog/internal/entry"
 	"github.com/apiserverlog/apiserverlog/internal/envelope"
+	"github.com/apiserverlog/apiserverlog/internal/klog"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/record"
 )
@@ -115,8 +116,8 @@ func (r *round) frame(firstMark int) {
 
 // passesVerbatim reports whether the framer would only drop a record or cut it into lines.
 func (l *line) passesVerbatim() bool {
-	if !l.hasText {
-		return true
+	if !l.hasText || klog.HasStamp(l.text) {
+		return !l.hasText
 	}
 	text := strings.TrimSpace(l.text)
 	if text == "" {
