@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/apiserverlog/apiserverlog/internal/logtest"
+
 	"github.com/apiserverlog/apiserverlog/internal/report"
 )
 
@@ -25,11 +27,7 @@ func runReport(t *testing.T, stdin io.Reader, arguments ...string) (stdout, stde
 }
 
 func TestReportShowsTheSeedsStallAndWebhooks(t *testing.T) {
-	corpus := os.Getenv("APISERVERLOG_CORPUS")
-	if corpus == "" {
-		t.Skip("APISERVERLOG_CORPUS is not set")
-	}
-	log := filepath.Join(corpus, "seeds", "apiserver-1.txt")
+	log := logtest.Corpus(t, "seeds/apiserver-1.txt")[0]
 	screen, _, exitCode := runReport(t, nil, log)
 	require.Zero(t, exitCode)
 	assert.Regexp(t, `etcd +00:52:23.39 to 00:52:24.21 +5 requests +update leases ×5`, screen)

@@ -32,17 +32,9 @@ type input struct {
 // sample is the entries that an input repeats.
 type sample []string
 
-func corpus() string {
-	folder := os.Getenv("APISERVERLOG_CORPUS")
-	if folder != "" && !filepath.IsAbs(folder) {
-		return harness.Path(folder)
-	}
-	return folder
-}
-
 // defaultSample is logs at the default verbosity: the corpus's four production logs, if they are at hand.
 func defaultSample() (name string, s sample, err error) {
-	folder := corpus()
+	folder := harness.Corpus()
 	if folder == "" {
 		s, err = textSample("v1.29.4-text.log", "")
 		return "default verbosity (recorded)", s, err
@@ -86,7 +78,7 @@ func textSample(name, containing string) (sample, error) {
 
 // lineSample prefers the corpus's whole recording to the trimmed one, which keeps mostly slow requests.
 func lineSample(name string) (sample, error) {
-	text, err := os.ReadFile(filepath.Join(cmp.Or(corpus(), harness.Path("testdata")), "recorded", name))
+	text, err := os.ReadFile(filepath.Join(cmp.Or(harness.Corpus(), harness.Path("testdata")), "recorded", name))
 	return strings.Split(strings.TrimSpace(string(text)), "\n"), err
 }
 

@@ -82,12 +82,9 @@ func TestTheCollectorGivesWhatTheCommandGives(t *testing.T) {
 }
 
 func TestSoItDoesForFlattenedProductionLogs(t *testing.T) {
-	corpus := os.Getenv("APISERVERLOG_CORPUS")
+	corpus := harness.Corpus()
 	if corpus == "" {
 		t.Skip("APISERVERLOG_CORPUS is not set")
-	}
-	if !filepath.IsAbs(corpus) {
-		corpus = harness.Path(corpus)
 	}
 	seeds, err := filepath.Glob(filepath.Join(corpus, "seeds", "*.txt"))
 	require.NoError(t, err)

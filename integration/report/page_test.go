@@ -85,7 +85,7 @@ func TestAnEmptyLogGivesAPage(t *testing.T) {
 }
 
 func TestTheSeedsStallAndWebhooks(t *testing.T) {
-	corpus := os.Getenv("APISERVERLOG_CORPUS")
+	corpus := harness.Corpus()
 	if corpus == "" {
 		t.Skip("APISERVERLOG_CORPUS is not set")
 	}
