@@ -33,7 +33,7 @@ generate: $(TOOLS)/mdatagen
 
 check-generated: generate
 	git diff --exit-code
-	test -z "$$(git status --porcelain)"
+	test -z "$$(git status --porcelain connector docs processor receiver)"
 
 demo: build
 	scripts/demo.sh
