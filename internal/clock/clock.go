@@ -94,10 +94,13 @@ func (c *Clock) Learn(d Date) {
 
 // Advance moves to the day of the next entry, across New Year if need be.
 func (c *Clock) Advance(w Wall) {
-	if w.Day != c.Day || w.Month != c.Month || c.Ahead {
+	if !c.IsOn(w) {
 		c.changeDay(w)
 	}
 }
+
+// IsOn reports whether the clock has already reached a reading's day.
+func (c *Clock) IsOn(w Wall) bool { return w.Day == c.Day && w.Month == c.Month && !c.Ahead }
 
 func (c *Clock) changeDay(w Wall) {
 	previous := Wall{Month: c.Month, Day: c.Day}.In(c.Year)

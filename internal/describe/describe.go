@@ -1,4 +1,4 @@
-// Package describe writes the attributes that records and spans share.
+// Package describe writes the attributes that records and spans share, and reads them back.
 package describe
 
 import (

@@ -74,8 +74,10 @@ func (l *JSONLine) setTime(value gjson.Result) (ok bool) {
 
 // JSONTime reads the value of "ts".
 func JSONTime(value gjson.Result) (clock.Date, bool) {
-	if t, ok := clock.ParseTime(value.Str); ok {
-		return clock.Date{Time: t, Zoned: true}, true
+	if value.Type == gjson.String {
+		if t, ok := clock.ParseTime(value.Str); ok {
+			return clock.Date{Time: t, Zoned: true}, true
+		}
 	}
 	count := value.Float()
 	micros := count * 1e3 // klog counts milliseconds,

@@ -92,7 +92,7 @@ type follower struct {
 
 func (f *follower) see(e *entry.Entry) {
 	if klog.HasStamp(e.Text) {
-		if day := klog.Day(e.Text); (day.Day != f.clock.Day || day.Month != f.clock.Month || f.clock.Ahead) && day.Exists() {
+		if day := klog.Day(e.Text); !f.clock.IsOn(day) && day.Exists() {
 			f.catchUp()
 			f.clock.Advance(day)
 		}

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
@@ -32,7 +33,7 @@ type entry struct {
 func newEntry(r plog.LogRecord) entry {
 	return entry{
 		at: int64(r.Timestamp()), path: hashPath(r.Attributes()), severity: r.SeverityNumber(),
-		text: keep(cmp.Or(textOf(r.Attributes(), attr.Original), r.Body().Str()), entryText),
+		text: keep(cmp.Or(describe.TextOf(r.Attributes(), attr.Original), r.Body().Str()), entryText),
 	}
 }
 
@@ -100,7 +101,7 @@ func (w *waitingEntries) roomFor(r plog.LogRecord) *generations {
 		return &w.arrivals
 	}
 	length := time.Duration(seconds.Double() * float64(time.Second))
-	if request.Notable(int(intOf(attrs, attr.StatusCode)), length, request.Slow, length >= request.Slow && boolOf(attrs, attr.LongRunning)) {
+	if request.Notable(int(describe.IntOf(attrs, attr.StatusCode)), length, request.Slow, length >= request.Slow && describe.BoolOf(attrs, attr.LongRunning)) {
 		return &w.rare
 	}
 	return nil

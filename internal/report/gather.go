@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 	"github.com/apiserverlog/apiserverlog/internal/record"
 )
 
@@ -61,14 +62,14 @@ func NewGatherer(o Options) *Gatherer {
 func (g *Gatherer) Add(logs plog.Logs, traces ptrace.Traces) {
 	// Spans go first: they decide whose entries are worth keeping.
 	for _, resource := range traces.ResourceSpans().All() {
-		if g.reportsOn(textOf(resource.Resource().Attributes(), attr.ServiceName)) {
+		if g.reportsOn(describe.TextOf(resource.Resource().Attributes(), attr.ServiceName)) {
 			for _, scope := range resource.ScopeSpans().All() {
 				g.addSpans(scope.Spans())
 			}
 		}
 	}
 	for _, resource := range logs.ResourceLogs().All() {
-		service := textOf(resource.Resource().Attributes(), attr.ServiceName)
+		service := describe.TextOf(resource.Resource().Attributes(), attr.ServiceName)
 		for _, scope := range resource.ScopeLogs().All() {
 			if g.reportsOn(service) {
 				g.addRecords(resource.Resource(), scope.LogRecords())
@@ -107,7 +108,7 @@ func (g *Gatherer) addSpans(spans ptrace.SpanSlice) {
 }
 
 func isRoot(s ptrace.Span) bool {
-	spanType := textOf(s.Attributes(), attr.SpanType)
+	spanType := describe.TextOf(s.Attributes(), attr.SpanType)
 	return spanType == attr.SpanBlock || spanType == attr.SpanRequest
 }
 

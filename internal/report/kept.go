@@ -11,6 +11,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
 	"github.com/apiserverlog/apiserverlog/internal/cause"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 )
 
 const (
@@ -112,7 +113,7 @@ func (d *detail) add(t tree, as role) {
 	attrs := t.root().Attributes()
 	fill := func(field *string, key string) {
 		if *field == "" {
-			*field = keep(textOf(attrs, key), longText)
+			*field = keep(describe.TextOf(attrs, key), longText)
 		}
 	}
 	fill(&d.path, attr.URLPath)
@@ -140,16 +141,16 @@ func (d *detail) add(t tree, as role) {
 func newSpan(s ptrace.Span, origin int64) Span {
 	attrs := s.Attributes()
 	row := Span{
-		Name: keep(s.Name(), nameText), Type: keep(textOf(attrs, attr.SpanType), shortText),
+		Name: keep(s.Name(), nameText), Type: keep(describe.TextOf(attrs, attr.SpanType), shortText),
 		OffsetSeconds: time.Duration(int64(s.StartTimestamp()) - origin).Seconds(), Seconds: intervalOf(s).length().Seconds(),
-		Detail: keep(cmp.Or(textOf(attrs, attr.WebhookName), textOf(attrs, attr.StorageKey), latencies(attrs)), longText),
+		Detail: keep(cmp.Or(describe.TextOf(attrs, attr.WebhookName), describe.TextOf(attrs, attr.StorageKey), latencies(attrs)), longText),
 		Failed: s.Status().Code() == ptrace.StatusCodeError, Error: keep(s.Status().Message(), longText),
-		EndEstimated: boolOf(attrs, attr.EndEstimated),
+		EndEstimated: describe.BoolOf(attrs, attr.EndEstimated),
 	}
 	switch {
-	case textOf(attrs, attr.WebhookName) != "":
+	case describe.TextOf(attrs, attr.WebhookName) != "":
 		row.Layer = cause.Webhook.String()
-	case textOf(attrs, attr.DBSystem) != "":
+	case describe.TextOf(attrs, attr.DBSystem) != "":
 		row.Layer = cause.Etcd.String()
 	case row.Name == "Writing http response done", row.Name == "SerializeObject":
 		row.Layer = cause.Response.String()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
 	"github.com/apiserverlog/apiserverlog/internal/cause"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
@@ -40,13 +41,13 @@ func (t tree) root() ptrace.Span { return t.spans.At(t.from) }
 
 func (t tree) role() role {
 	attrs := t.root().Attributes()
-	verb := textOf(attrs, attr.Verb)
+	verb := describe.TextOf(attrs, attr.Verb)
 	switch {
-	case textOf(attrs, attr.SpanType) == attr.SpanBlock && verb == "":
+	case describe.TextOf(attrs, attr.SpanType) == attr.SpanBlock && verb == "":
 		return sideBlock
-	case textOf(attrs, attr.SpanType) == attr.SpanBlock:
+	case describe.TextOf(attrs, attr.SpanType) == attr.SpanBlock:
 		return requestBlock
-	case textOf(attrs, attr.UserName) != "" || verb == strings.ToLower(verb):
+	case describe.TextOf(attrs, attr.UserName) != "" || verb == strings.ToLower(verb):
 		return auditSpan // An HTTP line has no user, and its verb is in capitals.
 	}
 	return httpSpan
@@ -57,7 +58,7 @@ func (t tree) webhook() (name string) {
 	longest := time.Duration(-1)
 	for i := t.from; i < t.to; i++ {
 		s := t.spans.At(i)
-		if called := textOf(s.Attributes(), attr.WebhookName); called != "" && intervalOf(s).length() > longest {
+		if called := describe.TextOf(s.Attributes(), attr.WebhookName); called != "" && intervalOf(s).length() > longest {
 			name, longest = called, intervalOf(s).length()
 		}
 	}
@@ -93,11 +94,11 @@ func newOperation(t tree, as role) *operation {
 	o := &operation{
 		trace: root.TraceID(), interval: intervalOf(root), anchor: int64(root.StartTimestamp()),
 		webhook: keep(t.webhook(), longText), spans: int32(t.to - t.from),
-		longRunning: boolOf(attrs, attr.LongRunning), incomplete: boolOf(attrs, attr.Incomplete),
-		resource: keep(resourceOf(attrs), nameText), hasAuditID: textOf(attrs, attr.AuditID) != "",
+		longRunning: describe.BoolOf(attrs, attr.LongRunning), incomplete: describe.BoolOf(attrs, attr.Incomplete),
+		resource: keep(resourceOf(attrs), nameText), hasAuditID: describe.TextOf(attrs, attr.AuditID) != "",
 	}
 	o.roots[as] = root.SpanID()
-	for c, named := cause.Etcd, textOf(attrs, attr.Cause); c < cause.Count; c++ {
+	for c, named := cause.Etcd, describe.TextOf(attrs, attr.Cause); c < cause.Count; c++ {
 		if c.String() == named {
 			o.shares[c] = o.length()
 		}
@@ -106,19 +107,19 @@ func newOperation(t tree, as role) *operation {
 		o.verb = keep(root.Name(), shortText)
 		return o
 	}
-	product, _, _ := strings.Cut(textOf(attrs, attr.UserAgent), "/")
+	product, _, _ := strings.Cut(describe.TextOf(attrs, attr.UserAgent), "/")
 	o.verb, o.path = keep(verbOf(attrs), shortText), hashPath(attrs)
-	o.user, o.agent = keep(textOf(attrs, attr.UserName), nameText), keep(product, shortText)
-	o.status = int32(intOf(attrs, attr.StatusCode))
+	o.user, o.agent = keep(describe.TextOf(attrs, attr.UserName), nameText), keep(product, shortText)
+	o.status = int32(describe.IntOf(attrs, attr.StatusCode))
 	if o.resource == "" {
-		o.resource = keep(textOf(attrs, attr.URLPath), nameText)
+		o.resource = keep(describe.TextOf(attrs, attr.URLPath), nameText)
 	}
 	return o
 }
 
 func resourceOf(attrs pcommon.Map) string {
-	resource := textOf(attrs, attr.Resource)
-	if sub := textOf(attrs, attr.Subresource); sub != "" && resource != "" {
+	resource := describe.TextOf(attrs, attr.Resource)
+	if sub := describe.TextOf(attrs, attr.Subresource); sub != "" && resource != "" {
 		return prefix(resource, nameText) + "/" + prefix(sub, nameText)
 	}
 	return resource
@@ -126,8 +127,8 @@ func resourceOf(attrs pcommon.Map) string {
 
 // verbOf gives a block's or an HTTP line's verb as the audit log and RBAC spell it.
 func verbOf(attrs pcommon.Map) string {
-	verb := prefix(textOf(attrs, attr.Verb), 2*shortText)
-	if textOf(attrs, attr.Resource) != "" {
+	verb := prefix(describe.TextOf(attrs, attr.Verb), 2*shortText)
+	if describe.TextOf(attrs, attr.Resource) != "" {
 		switch verb {
 		case http.MethodPost:
 			return "create"
@@ -144,7 +145,7 @@ var hashSeed = maphash.MakeSeed()
 
 // hashPath unescapes first: a block prints its path decoded, and the other forms do not.
 func hashPath(attrs pcommon.Map) uint64 {
-	path := textOf(attrs, attr.URLPath)
+	path := describe.TextOf(attrs, attr.URLPath)
 	if path == "" {
 		return 0
 	}

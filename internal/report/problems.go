@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 )
 
 const (
@@ -57,8 +58,8 @@ func (g *group) weight() float64 { return float64(g.severity)*1e12 + float64(g.c
 func (p *problems) add(r plog.LogRecord) {
 	event, source, message := r.EventName(), "", r.Body().Str()
 	if event == "" {
-		if file := textOf(r.Attributes(), attr.CodeFile); file != "" {
-			source = prefix(path.Base(file), shortText) + ":" + strconv.FormatInt(intOf(r.Attributes(), attr.CodeLine), 10)
+		if file := describe.TextOf(r.Attributes(), attr.CodeFile); file != "" {
+			source = prefix(path.Base(file), shortText) + ":" + strconv.FormatInt(describe.IntOf(r.Attributes(), attr.CodeLine), 10)
 		}
 	}
 	g := p.groups.row(cmp.Or(event, source, prefix(message, shortText)))
@@ -74,14 +75,14 @@ func (p *problems) add(r plog.LogRecord) {
 // example is a record's first line, and the error that a structured message holds apart.
 func example(r plog.LogRecord) string {
 	message, _, _ := strings.Cut(prefix(r.Body().Str(), 4*longText), "\n")
-	if err := cmp.Or(textOf(r.Attributes(), attr.PairPrefix+"err"), textOf(r.Attributes(), attr.PairPrefix+"error")); err != "" {
+	if err := cmp.Or(describe.TextOf(r.Attributes(), attr.PairPrefix+"err"), describe.TextOf(r.Attributes(), attr.PairPrefix+"error")); err != "" {
 		return message + ": " + prefix(err, 4*longText)
 	}
 	return message
 }
 
 func (p *problems) addWebhook(r plog.LogRecord) {
-	w := p.webhooks.row(prefix(textOf(r.Attributes(), attr.WebhookName), longText))
+	w := p.webhooks.row(prefix(describe.TextOf(r.Attributes(), attr.WebhookName), longText))
 	switch r.EventName() {
 	case eventFailedOpen:
 		w.FailedOpen++
@@ -96,7 +97,7 @@ func (p *problems) addWebhook(r plog.LogRecord) {
 	if w.errorTypes.limit == 0 {
 		w.errorTypes = newCounter(maxErrorTypes)
 	}
-	w.errorTypes.add(prefix(textOf(r.Attributes(), attr.ErrorType), shortText), 1)
+	w.errorTypes.add(prefix(describe.TextOf(r.Attributes(), attr.ErrorType), shortText), 1)
 }
 
 func (p *problems) report(r *Report, zone *time.Location) {

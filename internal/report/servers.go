@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 )
 
 const (
@@ -48,8 +49,8 @@ type startAt struct {
 }
 
 func (s *servers) of(resource pcommon.Map) *server {
-	name := textOf(resource, attr.HostName) + textOf(resource, attr.PodName) + textOf(resource, attr.ServiceInstance)
-	name = prefix(cmp.Or(name, textOf(resource, attr.FilePath)), 4*longText)
+	name := describe.TextOf(resource, attr.HostName) + describe.TextOf(resource, attr.PodName) + describe.TextOf(resource, attr.ServiceInstance)
+	name = prefix(cmp.Or(name, describe.TextOf(resource, attr.FilePath)), 4*longText)
 	if known := s.byName[name]; known != nil {
 		return known
 	}
@@ -71,7 +72,7 @@ func (s *servers) add(from *server, r plog.LogRecord) {
 	case attr.EventCrash:
 		s.crashes++
 	case eventVersion:
-		version := keep(textOf(r.Attributes(), "apiserver.version"), shortText)
+		version := keep(describe.TextOf(r.Attributes(), "apiserver.version"), shortText)
 		if version != "" && version[0] != 'v' {
 			version = "v" + version
 		}

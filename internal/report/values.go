@@ -4,8 +4,6 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
 // The most bytes that are kept of a text. A webhook's name is a DNS name of up to 253.
@@ -32,25 +30,6 @@ func keep(text string, bytes int) string {
 		return strings.Clone(text)
 	}
 	return prefix(text, bytes) + "…"
-}
-
-func textOf(m pcommon.Map, key string) string {
-	if value, ok := m.Get(key); ok {
-		return value.Str()
-	}
-	return ""
-}
-
-func intOf(m pcommon.Map, key string) int64 {
-	if value, ok := m.Get(key); ok {
-		return value.Int()
-	}
-	return 0
-}
-
-func boolOf(m pcommon.Map, key string) bool {
-	value, ok := m.Get(key)
-	return ok && value.Bool()
 }
 
 // interval is a stretch of Unix nanoseconds. The zero value holds no time.

@@ -28,20 +28,20 @@ type tree struct {
 
 func (o Options) addBlock(out *lazySpans, r plog.LogRecord) {
 	block, ok := traceblock.Parse(r.Body().Str())
-	t := tree{out: out, start: getInt(r.Attributes(), attr.TraceStart)}
+	t := tree{out: out, start: describe.IntOf(r.Attributes(), attr.TraceStart)}
 	if !ok || t.start <= 0 {
 		return
 	}
 	// The processor has worked these out, unless something since has taken them off the record.
-	why := getText(r.Attributes(), attr.Cause)
+	why := describe.TextOf(r.Attributes(), attr.Cause)
 	if t.trace, t.root = r.TraceID(), r.SpanID(); t.trace.IsEmpty() || t.root.IsEmpty() || why == "" {
 		t.trace, t.root = block.IDs()
 		why = block.Cause().String()
 	}
 	root := t.addSpan(&block.Root, attr.SpanBlock, len(block.Root.Fields)+10)
 	describe.Block(root.Attributes(), block, why)
-	describe.Damage(root.Attributes(), getBool(r.Attributes(), attr.Incomplete), limit.Known(getText(r.Attributes(), attr.Limit)))
-	if resource := getText(root.Attributes(), attr.Resource); resource != "" && block.Root.IsRequest() {
+	describe.Damage(root.Attributes(), describe.BoolOf(r.Attributes(), attr.Incomplete), limit.Known(describe.TextOf(r.Attributes(), attr.Limit)))
+	if resource := describe.TextOf(root.Attributes(), attr.Resource); resource != "" && block.Root.IsRequest() {
 		root.SetName(block.Root.Name + " " + resource)
 	}
 	if o.hasRequestSpan(block, root) {
@@ -53,7 +53,7 @@ func (o Options) addBlock(out *lazySpans, r plog.LogRecord) {
 // hasRequestSpan reports whether the block's request, which lasted at least as long, is sure to get a span.
 func (o Options) hasRequestSpan(block *traceblock.Block, root ptrace.Span) bool {
 	return o.ParentBlocks && block.AuditID() != "" && block.Root.IsRequest() &&
-		block.Root.End >= o.MinDuration && !getBool(root.Attributes(), attr.LongRunning)
+		block.Root.End >= o.MinDuration && !describe.BoolOf(root.Attributes(), attr.LongRunning)
 }
 
 func (t *tree) addSpan(n *traceblock.Node, spanType string, attributes int) ptrace.Span {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
 	"github.com/apiserverlog/apiserverlog/internal/cause"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 	"github.com/apiserverlog/apiserverlog/internal/id"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 )
@@ -34,12 +35,12 @@ func (o Options) addRequest(out *lazySpans, r plog.LogRecord) {
 	if !finished {
 		return
 	}
-	duration, status := time.Duration(math.Round(seconds.Double()*1e9)), int(getInt(from, attr.StatusCode))
-	if duration < 0 || int64(duration) >= int64(r.Timestamp()) || !request.Notable(status, duration, o.MinDuration, getBool(from, attr.LongRunning)) {
+	duration, status := time.Duration(math.Round(seconds.Double()*1e9)), int(describe.IntOf(from, attr.StatusCode))
+	if duration < 0 || int64(duration) >= int64(r.Timestamp()) || !request.Notable(status, duration, o.MinDuration, describe.BoolOf(from, attr.LongRunning)) {
 		return
 	}
 	s := out.add()
-	s.SetName(strings.TrimSpace(cmp.Or(getText(from, attr.Method), "HTTP") + " " + getText(from, attr.Route)))
+	s.SetName(strings.TrimSpace(cmp.Or(describe.TextOf(from, attr.Method), "HTTP") + " " + describe.TextOf(from, attr.Route)))
 	s.SetKind(ptrace.SpanKindServer)
 	s.SetStartTimestamp(r.Timestamp() - pcommon.Timestamp(duration))
 	s.SetEndTimestamp(r.Timestamp())
@@ -56,17 +57,17 @@ func (o Options) addRequest(out *lazySpans, r plog.LogRecord) {
 	}
 	if status >= http.StatusInternalServerError {
 		to.PutStr(attr.ErrorType, strconv.Itoa(status))
-		setError(s, getText(from, attr.StatusMessage))
+		setError(s, describe.TextOf(from, attr.StatusMessage))
 	}
 }
 
 func (o Options) setRequestIDs(s ptrace.Span, r plog.LogRecord, duration time.Duration) {
 	from := r.Attributes()
-	auditID := getText(from, attr.AuditID)
+	auditID := describe.TextOf(from, attr.AuditID)
 	// No year or zone changes the time within a quarter of an hour.
 	moment := int64(r.Timestamp()) % int64(15*time.Minute)
-	digest := id.Of(r.EventName(), auditID, getText(from, attr.Verb), getText(from, attr.URLPath), getText(from, attr.URLQuery),
-		getText(from, attr.ClientAddress), strconv.FormatInt(getInt(from, attr.ClientPort), 10),
+	digest := id.Of(r.EventName(), auditID, describe.TextOf(from, attr.Verb), describe.TextOf(from, attr.URLPath), describe.TextOf(from, attr.URLQuery),
+		describe.TextOf(from, attr.ClientAddress), strconv.FormatInt(describe.IntOf(from, attr.ClientPort), 10),
 		strconv.FormatInt(moment, 10), strconv.FormatInt(int64(duration), 10))
 	s.SetTraceID(digest.Trace())
 	s.SetSpanID(digest.Span())

@@ -4,7 +4,6 @@ package span
 import (
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -57,25 +56,4 @@ func (l *lazySpans) add() ptrace.Span {
 		l.spans, l.started = scope.Spans(), true
 	}
 	return l.spans.AppendEmpty()
-}
-
-// The getters return the zero value for an attribute that is absent or of another type.
-
-func getText(m pcommon.Map, key string) string {
-	if value, ok := m.Get(key); ok {
-		return value.Str()
-	}
-	return ""
-}
-
-func getInt(m pcommon.Map, key string) int64 {
-	if value, ok := m.Get(key); ok {
-		return value.Int()
-	}
-	return 0
-}
-
-func getBool(m pcommon.Map, key string) bool {
-	value, ok := m.Get(key)
-	return ok && value.Bool()
 }

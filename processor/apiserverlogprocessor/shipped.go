@@ -16,6 +16,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/attr"
 	"github.com/apiserverlog/apiserverlog/internal/clock"
+	"github.com/apiserverlog/apiserverlog/internal/describe"
 	"github.com/apiserverlog/apiserverlog/internal/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 )
@@ -103,7 +104,7 @@ func (s *shipped) readBytes(raw []byte, left *budget) {
 
 // textIn finds the log line among the keys of a map.
 func textIn(m pcommon.Map) (key, text string, ok bool) {
-	if _, hasTime := m.Get("ts"); hasTime && textOf(m, "msg") != "" && textOf(m, "log") == "" {
+	if _, hasTime := m.Get("ts"); hasTime && describe.TextOf(m, "msg") != "" && describe.TextOf(m, "log") == "" {
 		return "", "", false // A decoded JSON entry, of which "message" is a pair.
 	}
 	for _, key := range [...]string{"log", "message", "MESSAGE"} {
@@ -183,7 +184,7 @@ func originOf(c carrier) envelope.Origin {
 	find := func(keys ...string) (text string) {
 		for _, key := range keys {
 			for _, m := range maps {
-				text = cmp.Or(text, textOf(m, key))
+				text = cmp.Or(text, describe.TextOf(m, key))
 			}
 		}
 		return text
@@ -206,12 +207,12 @@ func stampOf(r plog.LogRecord, now time.Time) clock.Stamp {
 	if _, fromContainerOperator := attributes.Get("log.iostream"); fromContainerOperator {
 		return clock.Stamp{UnixNano: int64(r.Timestamp())}
 	}
-	if stamp := textOf(attributes, "time"); stamp != "" {
+	if stamp := describe.TextOf(attributes, "time"); stamp != "" {
 		if at := envelope.ParseTime(stamp); at != 0 {
 			return clock.Stamp{UnixNano: at}
 		}
 	}
-	if stamp := textOf(attributes, "__REALTIME_TIMESTAMP"); stamp != "" {
+	if stamp := describe.TextOf(attributes, "__REALTIME_TIMESTAMP"); stamp != "" {
 		if micros, err := strconv.ParseInt(stamp, 10, 64); err == nil && clock.Plausible(time.UnixMicro(micros)) {
 			return clock.Stamp{UnixNano: micros * 1e3}
 		}
@@ -221,11 +222,4 @@ func stampOf(r plog.LogRecord, now time.Time) clock.Stamp {
 	}
 	// A time close to the present may be only that at which the shipper read an old line.
 	return clock.Stamp{UnixNano: int64(r.Timestamp()), Weak: now.Sub(r.Timestamp().AsTime()).Abs() < time.Hour}
-}
-
-func textOf(m pcommon.Map, key string) string {
-	if value, ok := m.Get(key); ok {
-		return value.Str()
-	}
-	return ""
 }
