@@ -27,7 +27,8 @@ func findings(r *Report) []string {
 	if r.Entries == 0 {
 		return []string{"The log holds no entries of " + r.Service + "."}
 	}
-	return slices.DeleteFunc([]string{slowFinding(r), whoFinding(r), stallFinding(r), failureFinding(r)}, func(s string) bool { return s == "" })
+	all := []string{slowFinding(r), whoFinding(r), stallFinding(r), etcdFinding(r), failureFinding(r), fatalFinding(r)}
+	return slices.DeleteFunc(all, func(s string) bool { return s == "" })
 }
 
 func slowFinding(r *Report) string {
@@ -54,7 +55,7 @@ func slowFinding(r *Report) string {
 func whoFinding(r *Report) string {
 	var parts []string
 	add := func(kind string, shares []Share) {
-		if len(shares) > 0 {
+		if len(shares) > 0 && shares[0].Name != unknownName {
 			parts = append(parts, fmt.Sprintf("%s %s %s", formatSeconds(shares[0].Seconds), kind, shares[0].Name))
 		}
 	}
@@ -75,13 +76,54 @@ func stallFinding(r *Report) string {
 	if r.StallCount > 1 {
 		lead = plural(r.StallCount, "stall") + "; in the worst,"
 	}
-	return fmt.Sprintf("%s %s %s, over %s until %s.", lead, worst.size(), causePhrases[worst.Cause], formatSeconds(worst.Seconds), r.clock(worst.End))
+	finding := fmt.Sprintf("%s %s %s, over %s until %s.", lead, worst.size(), causePhrases[worst.Cause], formatSeconds(worst.Seconds), r.clock(worst.End))
+	var duringEtcd int64
+	for _, one := range r.Stalls {
+		if one.During == cause.Etcd.String() {
+			duringEtcd += one.Requests
+		}
+	}
+	if duringEtcd > 0 {
+		finding += " " + plural(duringEtcd, "request") + " with no visible cause stalled at the same time as etcd."
+	}
+	return finding
+}
+
+// etcdFinding lifts what etcd itself answered out of the list of errors.
+func etcdFinding(r *Report) string {
+	answers := newCounter(maxErrorTypes)
+	for _, p := range r.Problems {
+		for _, t := range p.ErrorTypes {
+			if answer, ok := strings.CutPrefix(t.Name, "etcd_"); ok {
+				answers.add(strings.ReplaceAll(answer, "_", " "), t.Count)
+			}
+		}
+	}
+	if len(answers.rows) == 0 {
+		return ""
+	}
+	return "Errors from etcd: " + listCounts(answers.counts(maxErrorTypes), 3) + "."
+}
+
+func fatalFinding(r *Report) string {
+	if r.FatalErrors == 0 {
+		return ""
+	}
+	finding, last := plural(r.FatalErrors, "fatal error"), r.LastFatalError
+	if r.FatalErrors > 1 {
+		finding += ", the last"
+	}
+	if !last.Time.IsZero() {
+		finding += " at " + r.clock(last.Time)
+	}
+	return finding + ": " + last.Message
 }
 
 func failureFinding(r *Report) string {
-	var open, closed int64
+	var open, closed, openCalls, closedCalls int64
 	for _, w := range r.Webhooks {
 		open, closed = open+min(w.FailedOpen, 1), closed+min(w.FailedClosed, 1)
+		openCalls, closedCalls = openCalls+w.FailedOpen, closedCalls+w.FailedClosed
 	}
 	var parts []string
 	add := func(n int64, noun, rest string) {
@@ -90,8 +132,8 @@ func failureFinding(r *Report) string {
 		}
 	}
 	add(r.Crashes, "crash", "")
-	add(open, "webhook", " failed open")
-	add(closed, "webhook", " failed closed")
+	add(open, "webhook", " failed open ("+plural(openCalls, "call")+")")
+	add(closed, "webhook", " failed closed ("+plural(closedCalls, "call")+")")
 	add(r.FailedRequests, "request", " ended with 5xx")
 	add(r.ThrottledRequests, "request", " got 429")
 	if len(parts) == 0 {

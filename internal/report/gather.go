@@ -116,12 +116,19 @@ func (g *Gatherer) addRecords(resource pcommon.Resource, records plog.LogRecordS
 	server := g.servers.of(resource.Attributes())
 	for i := range records.Len() {
 		r := records.At(i)
-		at, event := int64(r.Timestamp()), r.EventName()
+		at, event, severity := int64(r.Timestamp()), r.EventName(), r.SeverityNumber()
+		if server.endsStart(r) {
+			severity = plog.SeverityNumberError
+			g.servers.addFatal(server, r)
+		} else if event == "" && severity == plog.SeverityNumberUnspecified {
+			continue // A dump's manifests and banners are nobody's entries.
+		}
+		g.entries++
 		server.covered.include(at)
 		bucket := g.timeline.at(at)
 		bucket.entries++
 
-		severity, isWebhook := r.SeverityNumber(), false
+		isWebhook := false
 		switch event {
 		case attr.EventAudit:
 			g.sawAudit = true
@@ -135,15 +142,23 @@ func (g *Gatherer) addRecords(resource pcommon.Resource, records plog.LogRecordS
 			}
 		case attr.EventTrace:
 			g.sawBlock = true
-		case eventVersion, eventListening, attr.EventCrash:
-			g.servers.add(server, r)
+		case eventVersion:
+			g.servers.addVersion(server, r)
+		case eventListening:
+			g.servers.addListener(server, r)
+		case attr.EventCrash:
+			g.servers.crashes++
 		case eventFailedOpen, eventFailedClosed, eventRejected, eventWebhookError:
 			g.problems.addWebhook(r)
 			isWebhook = true
+		default:
+			if event == eventStartFailed || severity >= plog.SeverityNumberFatal {
+				g.servers.addFatal(server, r)
+			}
 		}
 		// The JSON format cannot mark a webhook's failure as the warning that it is.
 		if (severity >= plog.SeverityNumberWarn || isWebhook) && event != eventWebhookError {
-			g.problems.add(r)
+			g.problems.add(r, max(severity, plog.SeverityNumberWarn))
 			if severity >= plog.SeverityNumberError {
 				g.errors++
 				bucket.errors++
@@ -156,7 +171,6 @@ func (g *Gatherer) addRecords(resource pcommon.Resource, records plog.LogRecordS
 			g.waiting.route(r, g.table.kept.byTrace[r.TraceID()])
 		}
 	}
-	g.entries += int64(records.Len())
 	g.covered.include(server.covered.start)
 	g.covered.include(server.covered.end)
 }

@@ -126,8 +126,46 @@ func TestAWebhookFailureIsCountedOnce(t *testing.T) {
 func TestProblemsGroupByEventOrSourceWithErrorsFirst(t *testing.T) {
 	r := gather(t, strings.Repeat(logLine("W", 0, "Skipping API a/v1 because it has no resources."), 3)+logLine("E", 1, "one")+logLine("E", 9, "two"))
 	require.Len(t, r.Problems, 2)
-	assert.Equal(t, Problem{Source: "file.go:7", Severity: "ERROR", Count: 2, First: at(1), Last: at(9), Example: "one"}, r.Problems[0])
+	assert.Equal(t, Problem{Source: "file.go:7", Severity: "ERROR", Count: 2, First: at(1), Last: at(9), Example: "one", ErrorTypes: []Count{}}, r.Problems[0])
 	assert.Equal(t, "apiserver.api_group.skipped", r.Problems[1].Event)
+}
+
+func TestAHarmlessWarningDoesNotHideAnErrorOfTheSameEvent(t *testing.T) {
+	const failure = "watch chan error: etcdserver: "
+	r := gather(t, logLine("W", 0, failure+"mvcc: required revision has been compacted")+
+		logLine("E", 1, failure+"request timed out")+strings.Repeat(logLine("E", 2, failure+"no leader"), 2))
+	require.Len(t, r.Problems, 2)
+	assert.Equal(t, []Count{{"etcd_no_leader", 2}, {"etcd_timeout", 1}}, r.Problems[0].ErrorTypes)
+	assert.Equal(t, [2]int64{r.Errors, r.Warnings}, [2]int64{r.Problems[0].Count, r.Problems[1].Count})
+	assert.Contains(t, r.Findings, "Errors from etcd: no leader ×2, timeout.")
+	assert.Contains(t, text(t, r, 100, false), "etcd_no_leader ×2")
+}
+
+func TestFatalErrorsAreFindings(t *testing.T) {
+	version, listening := logLine("I", 0, "Version: v1.19.3"), logLine("I", 5, "Serving securely on [::]:6443")
+	assert.Contains(t, gather(t, version+"Error: context deadline exceeded\n").Findings, "1 fatal error: Error: context deadline exceeded")
+	assert.Contains(t, gather(t, logLine("F", 2000, "boom")+logLine("E", 1000, `"command failed" err="a"`)).Findings, "2 fatal errors, the last at 12:00:02.00: boom")
+	assert.Zero(t, gather(t, version+listening+"Error: another program's\n").FatalErrors)
+}
+
+func TestTextThatIsNoLogIsNotCounted(t *testing.T) {
+	assert.Equal(t, []string{"The log holds no entries of kube-apiserver."}, gather(t, "kind: NodeList\nitems: []\n").Findings)
+	assert.EqualValues(t, 1, gather(t, "$ kubectl logs\n"+logLine("I", 0, "ours")).Entries)
+}
+
+func TestAStallWithNoCauseIsSetBesideTheOneThatItCoincidesWith(t *testing.T) {
+	var log string
+	for start := range 3 {
+		log += block("List etcd3", "key:/jobs", start, 9000) + block("List", "url:/apis/batch/v1/jobs", start, 9001) +
+			block("List", "url:/api/v1/pods", 60_000+start, 900) + block("List etcd3", "key:/pods", 59_600+start, 600)
+	}
+	r := gather(t, log)
+	var got []string
+	for _, one := range r.Stalls {
+		got = append(got, one.Cause+" "+one.During)
+	}
+	assert.Equal(t, []string{"unknown etcd", "etcd ", "unknown ", "etcd "}, got)
+	assert.Contains(t, strings.Join(r.Findings, " "), "3 requests with no visible cause stalled at the same time as etcd.")
 }
 
 func TestStartsAndRestarts(t *testing.T) {
@@ -145,6 +183,12 @@ func TestStartsAndRestarts(t *testing.T) {
 	f(1, 1, logLine("I", 0, "running")+start(hour))
 	f(2, 0, start(0), start(hour))
 	f(2, 1, start(0)+logLine("I", hour, "Serving securely on [::]:6443"))
+	allInOne := func(ms int) string {
+		return start(ms) + strings.Replace(logLine("I", ms+4000, "Version: v1.30.1"), ":7]", ":9]", 1) +
+			logLine("I", ms+4005, "Serving securely on [::]:10257") + logLine("I", ms+4010, "Serving securely on [::]:10259")
+	}
+	f(1, 0, allInOne(0))
+	f(2, 1, allInOne(0)+allInOne(9000))
 }
 
 func TestOtherComponentsAreLeftOut(t *testing.T) {

@@ -34,6 +34,7 @@ type group struct {
 	severity               plog.SeverityNumber
 	count                  int64
 	seen                   interval
+	errorTypes             counter
 }
 
 type webhook struct {
@@ -54,21 +55,21 @@ func newProblems() problems {
 // weight ranks by severity, then by count.
 func (g *group) weight() float64 { return float64(g.severity)*1e12 + float64(g.count) }
 
-// add groups by event, else by the line that logged, else by the message's start.
-func (p *problems) add(r plog.LogRecord) {
+// add groups by severity and by event, else by the line that logged, else by the message's start.
+func (p *problems) add(r plog.LogRecord, severity plog.SeverityNumber) {
 	event, source, message := r.EventName(), "", r.Body().Str()
 	if event == "" {
 		if file := describe.TextOf(r.Attributes(), attr.CodeFile); file != "" {
 			source = prefix(path.Base(file), shortText) + ":" + strconv.FormatInt(describe.IntOf(r.Attributes(), attr.CodeLine), 10)
 		}
 	}
-	g := p.groups.row(cmp.Or(event, source, prefix(message, shortText)))
+	g := p.groups.row(severityName(severity) + cmp.Or(event, source, prefix(message, shortText)))
 	if g.count == 0 {
-		g.event, g.source = keep(event, nameText), source
-		g.example = keep(example(r), 2*longText)
+		g.event, g.source, g.severity = keep(event, nameText), source, severity
+		g.example, g.errorTypes = keep(example(r), 2*longText), newCounter(maxErrorTypes)
 	}
 	g.count++
-	g.severity = max(g.severity, r.SeverityNumber(), plog.SeverityNumberWarn)
+	g.errorTypes.add(prefix(describe.TextOf(r.Attributes(), attr.ErrorType), shortText), 1)
 	g.seen.include(int64(r.Timestamp()))
 }
 
@@ -107,6 +108,7 @@ func (p *problems) report(r *Report, zone *time.Location) {
 		r.Problems = append(r.Problems, Problem{
 			Event: g.event, Source: g.source, Severity: severityName(g.severity), Count: g.count,
 			First: timeIn(zone, g.seen.start), Last: timeIn(zone, g.seen.end), Example: g.example,
+			ErrorTypes: g.errorTypes.counts(maxErrorTypes),
 		})
 	}
 	for _, name := range p.webhooks.names(maxWebhooks) {

@@ -27,6 +27,9 @@ type Report struct {
 	Crashes    int64    `json:"crashes"`
 	Starts     []Start  `json:"starts"`
 
+	FatalErrors    int64      `json:"fatal_errors"`
+	LastFatalError FatalError `json:"last_fatal_error,omitzero"`
+
 	SlowRequests      int64 `json:"slow_requests"`
 	UnattachedBlocks  int64 `json:"unattached_blocks"`
 	LongRunning       int64 `json:"long_running"`
@@ -65,6 +68,12 @@ type Start struct {
 	Version string    `json:"version"`
 }
 
+// FatalError is the message with which a process gave up.
+type FatalError struct {
+	Time    time.Time `json:"time,omitzero"`
+	Message string    `json:"message"`
+}
+
 // Cause sums up what was slow for one reason.
 type Cause struct {
 	Cause            string  `json:"cause"`
@@ -101,6 +110,8 @@ type Stall struct {
 	Operations       []Count   `json:"operations"`
 	Clients          []Count   `json:"clients"`
 	Webhooks         []Count   `json:"webhooks"`
+	// During is, for an unknown cause, that of a stall which covers most of this one.
+	During string `json:"during"`
 }
 
 // Trace is one request, or one block that names no request.
@@ -160,6 +171,8 @@ type Problem struct {
 	First    time.Time `json:"first,omitzero"`
 	Last     time.Time `json:"last,omitzero"`
 	Example  string    `json:"example"`
+	// ErrorTypes tells apart the causes that one event can have.
+	ErrorTypes []Count `json:"error_types"`
 }
 
 // Bucket is a slice of the time covered.

@@ -117,6 +117,20 @@ func (s *stalls) prune() {
 	}
 }
 
+// during names the cause of a stall that covers four fifths of one whose own cause is unknown.
+// Old versions print a request and its wait for etcd as two blocks that nothing links.
+func (s *stalls) during(unexplained *run) string {
+	for why := cause.Etcd; why < cause.Count && unexplained.cause == cause.Unknown; why++ {
+		for _, other := range s.runs[why] {
+			shared := time.Duration(min(other.end, unexplained.end) - max(other.start, unexplained.start))
+			if other.isStall() && shared >= unexplained.length()/5*4 {
+				return why.String()
+			}
+		}
+	}
+	return ""
+}
+
 func (s *stalls) report(r *Report, zone *time.Location) {
 	r.StallCount, r.Stalls = s.forgotten, []Stall{}
 	for _, one := range s.ranked() {
@@ -129,7 +143,7 @@ func (s *stalls) report(r *Report, zone *time.Location) {
 		r.Stalls = append(r.Stalls, Stall{
 			Cause: one.cause.String(), Start: timeIn(zone, one.start), End: timeIn(zone, one.end), Seconds: one.length().Seconds(),
 			Requests: one.requests, UnattachedBlocks: one.blocks, Operations: one.operations.counts(maxStallNames),
-			Clients: one.clients.counts(maxStallNames), Webhooks: one.webhooks.counts(maxStallNames),
+			Clients: one.clients.counts(maxStallNames), Webhooks: one.webhooks.counts(maxStallNames), During: s.during(one),
 		})
 		r.approximate(one.operations.pruned || one.clients.pruned || one.webhooks.pruned, "stalls")
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/cause"
+	"github.com/apiserverlog/apiserverlog/internal/event"
 )
 
 const (
@@ -72,7 +73,7 @@ func heading(s *screen, title string, shown int, total int64) bool {
 	s.line()
 	part := ""
 	if int64(shown) < total {
-		part = fmt.Sprintf("%d of %s", shown, formatCount(total))
+		part = formatCount(int64(shown)) + " of " + formatCount(total)
 	}
 	s.line(cell{text: title, style: bold}, cell{text: part, style: dim})
 	return true
@@ -121,6 +122,9 @@ func (r *Report) drawStalls(s *screen, most int) {
 		}
 		if len(one.Clients) > 0 {
 			what += " by " + listCounts(one.Clients, 3)
+		}
+		if one.During != "" {
+			what = "(during the " + one.During + " stall) " + what
 		}
 		s.line(indent, causeCell(one.Cause), cell{text: r.clock(one.Start) + " to " + one.End.Format("15:04:05.00")},
 			cell{one.size(), plain, sizes}, cell{text: what})
@@ -290,6 +294,10 @@ func (r *Report) drawProblems(s *screen, most int) {
 		if p.Severity == "WARN" {
 			severity.style = yellow
 		}
-		s.line(indent, cell{formatCount(p.Count), plain, -counts}, severity, cell{name(p), plain, names}, cell{text: p.Example, style: dim})
+		detail := p.Example
+		if len(p.ErrorTypes) > 1 && p.ErrorTypes[0].Name != event.OtherError { // One example would speak for causes that it does not show.
+			detail = listCounts(p.ErrorTypes, 3)
+		}
+		s.line(indent, cell{formatCount(p.Count), plain, -counts}, severity, cell{name(p), plain, names}, cell{text: detail, style: dim})
 	}
 }
