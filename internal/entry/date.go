@@ -41,6 +41,10 @@ func FullDate(text string) (clock.Date, bool) {
 		t, ok := clock.ParseTime(stamp)
 		return clock.Date{Time: t, Zoned: true}, ok
 	}
+	if stamp, _, ok := CutLogrusOnTerminal(text); ok {
+		t, ok := clock.ParseTime(stamp)
+		return clock.Date{Time: t, Zoned: true}, ok
+	}
 	if !strings.HasPrefix(text, `{"`) || jsontext.TooDeep(text) {
 		return clock.Date{}, false
 	}

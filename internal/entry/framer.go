@@ -119,7 +119,7 @@ func (f *Framer) beginAfter(current int, l *envelope.Line, kind shape, wrap stri
 	case headerLine:
 		p.readHeaderLine()
 	case loneLine:
-		p.Dated = p.Text[0] == '{' || p.Text[0] == 'L' || p.Text[0] == 't' || hasGoLogStamp(p.Text)
+		p.Dated = p.Text[0] == '{' || p.Text[0] == 'L' || p.Text[0] == 't' || hasGoLogStamp(p.Text) || isLogrusOnTerminal(p.Text)
 	case dumpStart:
 		p.expects = stackDump
 	case plainLine:

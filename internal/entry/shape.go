@@ -36,7 +36,7 @@ func shapeOf(line string) shape {
 		return loneLine
 	case IsCrash(line), IsServerPanic(line):
 		return dumpStart
-	case hasGoLogStamp(line), rusttracing.Starts(line), strings.Contains(line[:min(len(line), 48)], "AUDIT: id="):
+	case hasGoLogStamp(line), isLogrusOnTerminal(line), strings.HasPrefix(line, "[restful] "), rusttracing.Starts(line), strings.Contains(line[:min(len(line), 48)], "AUDIT: id="):
 		return loneLine
 	}
 	return plainLine
@@ -75,6 +75,21 @@ const goLogStamp = "2025/12/30 21:51:47 "
 
 func hasGoLogStamp(s string) bool {
 	return len(s) > len(goLogStamp) && s[4] == '/' && s[7] == '/' && s[10] == ' ' && s[13] == ':' && s[16] == ':' && s[19] == ' '
+}
+
+// CutLogrusOnTerminal splits `WARN[2020-06-01T07:50:24Z] text`, whose stamp can also be the seconds since the start.
+func CutLogrusOnTerminal(line string) (stamp, message string, ok bool) {
+	if len(line) < 6 || line[5]-'0' > 9 || !hasAnyPrefix(line, "INFO[", "WARN[", "ERRO[", "FATA[", "PANI[", "DEBU[", "TRAC[") {
+		return "", "", false
+	}
+	stamp, message, _ = strings.Cut(line[5:], " ")
+	stamp, ok = strings.CutSuffix(stamp, "]")
+	return stamp, strings.TrimRight(message, " "), ok
+}
+
+func isLogrusOnTerminal(line string) bool {
+	_, _, ok := CutLogrusOnTerminal(line)
+	return ok
 }
 
 // standsApart reports whether a line that we do not understand is plainly no part of the

@@ -17,6 +17,16 @@ func TestFromPath(t *testing.T) {
 	assert.Equal(t, scheduler, FromPath("/var/log/pods/kube-system_p_0a1b/kube-scheduler/0.log.20260407-005213.gz"))
 	assert.Equal(t, Origin{Service: "kubelet"}, FromPath("dump/kubelet.log"))
 	assert.Equal(t, Origin{}, FromPath("etcd-outage.log"))
+	assert.Equal(t, Origin{Service: "ingress-1", Namespace: "kube-system", Pod: "ingress-1"}, FromPath("kube-system/ingress-1/logs.txt"))
+}
+
+func TestServiceOfUnit(t *testing.T) {
+	for unit, want := range map[string]string{
+		"k8s.kube-apiserver": "kube-apiserver", "snap.k8s.kube-scheduler.service": "kube-scheduler", "docker": "", "dockerd": "dockerd",
+		"microk8s.daemon-apiserver": "kube-apiserver", "microk8s.daemon-apiserver-kicker": "microk8s.daemon-apiserver-kicker",
+	} {
+		assert.Equal(t, want, ServiceOfUnit(unit), unit)
+	}
 }
 
 func TestTextThatOnlyResemblesAWrapperIsLeftAlone(t *testing.T) {

@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 )
@@ -51,6 +52,8 @@ var components = [...][2]string{
 	{"cloud-controller-manager", "cloud-controller-manager"},
 	{"kube-scheduler", "kube-scheduler"},
 	{"kube-proxy", "kube-proxy"},
+	{"microk8s.daemon-apiserver-kicker", "microk8s.daemon-apiserver-kicker"},
+	{"microk8s.daemon-apiserver-proxy", "microk8s.daemon-apiserver-proxy"},
 	{"microk8s.daemon-apiserver", "kube-apiserver"},
 	{"microk8s.daemon-kubelet", "kubelet"},
 	{"kubelet", "kubelet"},
@@ -59,7 +62,7 @@ var components = [...][2]string{
 
 // componentIn returns the control-plane program that a pod, stream or file is named after, or "".
 func componentIn(name string) string {
-	name = strings.TrimPrefix(name, "snap.")
+	name = strings.TrimPrefix(strings.TrimPrefix(name, "snap."), "k8s.") // Canonical's snaps
 	for _, c := range components {
 		if rest, ok := strings.CutPrefix(name, c[0]); ok && (rest == "" || strings.IndexByte("-._", rest[0]) >= 0) {
 			return c[1]
@@ -73,8 +76,8 @@ func ServiceOfUnit(unit string) string {
 	if component := componentIn(unit); component != "" {
 		return component
 	}
-	if len(unit) == 12 && strings.Trim(unit, "0123456789abcdef") == "" {
-		return "" // Docker tags a container's lines with its id, which names no service.
+	if unit == "docker" || unit == "podman" || len(unit) == 12 && strings.Trim(unit, "0123456789abcdef") == "" {
+		return "" // A container's lines are tagged with its id or the command that ran it, which name no service.
 	}
 	return strings.TrimSuffix(unit, ".service")
 }
@@ -119,8 +122,8 @@ func FromPath(path string) Origin {
 		return InContainer(back(6), back(4), back(3))
 	}
 	// cluster-info dump --output-directory: <namespace>/<pod>/logs.txt
-	if back(0) == "logs.txt" && componentIn(back(1)) != "" && back(2) == "kube-system" {
-		return Origin{Service: componentIn(back(1)), Namespace: back(2), Pod: back(1)}
+	if back(0) == "logs.txt" && back(2) == "kube-system" {
+		return Origin{Service: cmp.Or(componentIn(back(1)), back(1)), Namespace: back(2), Pod: back(1)}
 	}
 	// A log named after one of the apiserver's neighbours. "etcd-outage.log" is not etcd's.
 	name, _, _ := strings.Cut(back(0), ".")

@@ -54,7 +54,7 @@ func Find(arguments []string) ([]File, error) {
 			return nil, err
 		}
 	}
-	return files, nil
+	return withoutCopies(files), nil
 }
 
 func walk(folder string, add func(string, fs.FileInfo, bool)) error {

@@ -61,6 +61,7 @@ var recordCases = []struct {
 		"WARN", "apiserver.etcd.call_retried", "retrying of unary invoker failed", has{"klog.attempt": int64(0), "error.type": "timeout"}},
 	{"other JSON", `{"hello":"world"}`, "", "", `{"hello":"world"}`, nil},
 	{"logrus", `time="2026-04-07T00:52:12Z" level=warning msg="a b" k=1`, "WARN", "", "a b", has{"klog.k": int64(1)}},
+	{"logrus on a terminal", `ERRO[0003] a b     `, "ERROR", "", "a b", has{"klog.time": "0003"}},
 	{"kube-rs", `Aug 26 21:58:24.115 DEBUG HTTP{http.method=GET http.url=https://0.0.0.0:33125/api/v1/namespaces/a/pods? otel.name="list"}: kube::client: requesting`,
 		"DEBUG", "", "requesting", has{"http.request.method": "GET", "url.path": "/api/v1/namespaces/a/pods", "server.port": int64(33125), "tracing.target": "kube::client", "tracing.otel.name": "list"}},
 	{"HTTP of 1.17", header + `GET /api/v1/pods?limit=500: (1.2ms) 200 [a [b] c [::1]:51234]`, "INFO", "apiserver.request", `GET /api/v1/pods?limit=500: (1.2ms) 200 [a [b] c [::1]:51234]`,
@@ -151,4 +152,10 @@ func TestEntriesAfterABlockCutInItsFirstLineAreKept(t *testing.T) {
 	out := logtest.Convert(t, header+`Trace[2]: "Get" url:/x,user-ag`+"\n"+header+"one\n"+opening+"Trace[1]: [1.4s] [1.4s] END\n"+header+"two\n")
 	assert.Len(t, out.Records, 4)
 	assert.Equal(t, []string{"Get 0s+1.4s"}, out.Timeline())
+}
+
+func TestOtherLoggersLinesAreNoPartOfTheEntryBefore(t *testing.T) {
+	const restful = "[restful] 2019/03/08 08:48:07 log.go:33: listing is available"
+	out := logtest.Convert(t, header+"one\nINFO[0000] two\n"+header+"three\n"+restful+"\n")
+	assert.Equal(t, []string{"one", "two", "three", restful}, out.Texts())
 }

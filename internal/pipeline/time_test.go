@@ -69,6 +69,7 @@ func TestYearAndZone(t *testing.T) {
 		"2024-09-10T00:50 2024-09-10T01:00 2024-09-10T02:00 2024-09-10T03:40", false)
 	f("a zone that shows after the year", none, "2026-06-01", blockAt("0407 06:00", "07-Apr-2022")+`time="2022-04-07T06:01:00+05:30" level=info msg=x`+"\n",
 		"2022-04-07T00:30 2022-04-07T00:31", false)
+	f("k3s on a terminal", none, "2026-06-01", at("0601 07:50")+"INFO[2020-06-01T07:51:24.8+02:00] x\n", "2020-06-01T05:50 2020-06-01T05:51", false)
 	f("the zone set", clock.Settings{Zone: berlin}, "2026-06-01", at("0101 12:00")+blockAt("0501 12:00", "01-May-2024"), "2024-01-01T11:00 2024-05-01T10:00", false)
 	f("the hour that repeats", clock.Settings{Zone: berlin, Year: 2024}, "2026-06-01", at("1027 01:59")+at("1027 02:10")+at("1027 02:30")+at("1027 02:55")+at("1027 02:05"),
 		"2024-10-26T23:59 2024-10-27T00:10 2024-10-27T00:30 2024-10-27T00:55 2024-10-27T01:05", false)

@@ -82,7 +82,7 @@ func (p *Parser) parseOther(text string) Form {
 		p.putRustLine(&line)
 		return FormOther
 	}
-	if _, isBanner := envelope.FromBanner(text); isBanner || p.parseLogrus(text) {
+	if _, isBanner := envelope.FromBanner(text); isBanner || p.parseLogrus(text) || p.parseLogrusOnTerminal(text) {
 		return FormOther
 	}
 	if date, ok := entry.FullDate(text); ok {
@@ -108,6 +108,22 @@ func (p *Parser) parseLogrus(text string) bool {
 	p.setLevel(pairs[1].Value)
 	p.record.Body().SetStr(pairs[2].Value)
 	p.putPairs(&p.pairKeys, attr.PairPrefix, pairs[3:])
+	return true
+}
+
+// parseLogrusOnTerminal reads what k3s prints when it is run by hand. Nothing sets its pairs apart from its message.
+func (p *Parser) parseLogrusOnTerminal(text string) bool {
+	stamp, message, ok := entry.CutLogrusOnTerminal(text)
+	if !ok {
+		return false
+	}
+	if date, ok := entry.FullDate(text); ok {
+		p.setDate(date)
+	} else {
+		p.attrs.PutStr(attr.PairPrefix+"time", stamp)
+	}
+	p.setSeverity(text[0])
+	p.record.Body().SetStr(message)
 	return true
 }
 
