@@ -33,7 +33,14 @@ func (w Wall) Exists() bool {
 
 // In returns the reading in a year, as if its zone were UTC.
 func (w Wall) In(year int) int64 {
-	return time.Date(year, time.Month(w.Month), w.Day, 0, 0, 0, 0, time.UTC).UnixNano() + w.Nanos
+	// Years that start in March end with their leap day, and their months repeat every 153 days.
+	const daysTo1970 = 719_468
+	years, months := uint(year), uint(w.Month-3)
+	if w.Month < 3 {
+		years, months = years-1, months+12
+	}
+	days := years*365 + years/4 - years/100 + years/400 + (153*months+2)/5
+	return (int64(days)+int64(w.Day-1)-daysTo1970)*day + w.Nanos
 }
 
 // fit steps back to a year that has this day, so that 29 February never becomes 1 March.
@@ -61,7 +68,8 @@ func LastLeapDay(t time.Time) time.Time {
 
 // Plausible reports whether a time could have come from a log.
 func Plausible(t time.Time) bool {
-	return t.Year() >= MinYear && t.Year() <= MaxYear
+	year := t.Year()
+	return year >= MinYear && year <= MaxYear
 }
 
 // ParseTime reads RFC 3339, also with a space for its T or no colon in its offset. It accepts only Plausible times.

@@ -33,7 +33,7 @@ func ParseTime(s string) int64 {
 
 // parseUTC reads the usual 2026-04-07T00:52:13.503187654Z faster than time.Parse does.
 func parseUTC(s string) (unixNano int64, ok bool) {
-	if len(s) < 22 || len(s) > 30 || s[4] != '-' || s[7] != '-' || s[10] != 'T' || s[13] != ':' || s[16] != ':' || s[19] != '.' || s[len(s)-1] != 'Z' {
+	if len(s) < 22 || s[4] != '-' || s[7] != '-' || s[10] != 'T' || s[17] == '6' || s[len(s)-1] != 'Z' {
 		return 0, false
 	}
 	var highest byte // of the digits' values, which wrap around below '0'
@@ -42,19 +42,13 @@ func parseUTC(s string) (unixNano int64, ok bool) {
 		highest = max(highest, tens, ones)
 		return int(tens)*10 + int(ones)
 	}
-	year, hour, minute, second := pair(0)*100+pair(2), pair(11), pair(14), pair(17)
-	wall := clock.Wall{Month: pair(5), Day: pair(8), Nanos: int64((hour*60+minute)*60+second) * 1e9}
-	for i := 20; i < len(s)-1; i++ {
-		highest = max(highest, s[i]-'0')
-		wall.Nanos += int64(s[i]-'0') * placeValues[i-20]
-	}
-	if highest > 9 || year < clock.MinYear || year > clock.MaxYear || hour > 23 || minute > 59 || second > 59 || !wall.Exists() || wall.Month == 2 && wall.Day == 29 {
+	year, wall := pair(0)*100+pair(2), clock.Wall{Month: pair(5), Day: pair(8)}
+	wall.Nanos, ok = clock.TimeOfDay(s[11 : len(s)-1])
+	if !ok || highest > 9 || year < clock.MinYear || year > clock.MaxYear || !wall.Exists() || wall.Month == 2 && wall.Day == 29 {
 		return 0, false
 	}
 	return wall.In(year), true
 }
-
-var placeValues = [...]int64{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 // fromEpoch converts a count of units since 1970. It returns 0 for one that no log has.
 func fromEpoch(count int64, unit time.Duration) int64 {

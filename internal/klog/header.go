@@ -57,20 +57,17 @@ func (h *Header) Parse(s string) (message string, ok bool) {
 	if !HasStamp(s) {
 		return "", false
 	}
-	hour, minute, second := twoDigits(s[6:]), twoDigits(s[9:]), twoDigits(s[12:])
-	micros, n := leadingInt(s[15:21])
 	h.Severity, h.Wall = s[0], Day(s)
-	if n != 6 || hour > 23 || minute > 59 || second > 60 || !h.Wall.Exists() {
+	if h.Wall.Nanos, ok = clock.TimeOfDay(s[6 : stampLen-1]); !ok || !h.Wall.Exists() {
 		return "", false
 	}
-	h.Wall.Nanos = int64((hour*60+minute)*60+second)*1e9 + int64(micros)*1e3
 
 	i := stampLen
 	for i < len(s) && s[i] == ' ' {
 		i++
 	}
-	h.PID, n = leadingInt(s[i:])
-	if i += n; n == 0 || i >= len(s) || s[i] != ' ' {
+	pid, n := leadingInt(s[i:])
+	if h.PID, i = pid, i+n; n == 0 || i >= len(s) || s[i] != ' ' {
 		return "", false
 	}
 	s = s[i+1:]
@@ -93,9 +90,11 @@ func IsHeader(s string) bool {
 
 // SplitCaller reads "file.go:12".
 func SplitCaller(s string) (file string, line int, ok bool) {
-	colon := strings.LastIndexByte(s, ':')
-	line, n := leadingInt(s[colon+1:])
-	if colon <= 0 || n == 0 || colon+1+n != len(s) {
+	colon := len(s) - 1
+	for place := 1; colon > 0 && place < 1e9 && isDigit(s[colon]); colon-- {
+		line, place = line+int(s[colon]-'0')*place, place*10
+	}
+	if colon <= 0 || colon == len(s)-1 || s[colon] != ':' {
 		return "", 0, false
 	}
 	return s[:colon], line, true

@@ -124,15 +124,32 @@ func (b *Block) readTimes(start, total string) bool {
 }
 
 // readStart reads `07-Apr-2026 00:52:12.103` or `started: 2020-05-05 20:30:10.79 +0000 UTC m=+44.6`.
-func (b *Block) readStart(start string) bool {
-	var err error
-	if b.Started.Zoned = strings.HasPrefix(start, "started"); b.Started.Zoned {
-		words := strings.Fields(start)
-		b.Started.Time, err = time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[1:min(len(words), 4)], " "))
-	} else {
-		b.Started.Time, err = time.Parse("02-Jan-2006 15:04:05.000", start)
+func (b *Block) readStart(start string) (ok bool) {
+	if b.Started.Zoned = strings.HasPrefix(start, "started"); !b.Started.Zoned {
+		b.Started.Time, ok = parseStart(start)
+		return ok
 	}
-	return err == nil && clock.Plausible(b.Started.Time)
+	words := strings.Fields(start)
+	started, err := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[1:min(len(words), 4)], " "))
+	b.Started.Time = started
+	return err == nil && clock.Plausible(started)
+}
+
+// parseStart is several times as fast as time.Parse, and each block's start is read three times.
+func parseStart(s string) (time.Time, bool) {
+	const months = "-Jan-Feb-Mar-Apr-May-Jun-Jul-Aug-Sep-Oct-Nov-Dec-"
+	if len(s) != len("07-Apr-2026 ")+clockLen || s[2] != '-' || s[11] != ' ' {
+		return time.Time{}, false
+	}
+	dayOfMonth, dayErr := strconv.ParseUint(s[:2], 10, 8)
+	year, yearErr := strconv.ParseUint(s[7:11], 10, 16)
+	sinceMidnight, ok := clock.TimeOfDay(s[12:])
+	wall := clock.Wall{Month: (strings.Index(months, s[2:7]) + 4) / 4, Day: int(dayOfMonth)}
+	if !ok || dayErr != nil || yearErr != nil || year < clock.MinYear || year > clock.MaxYear || !wall.Exists() {
+		return time.Time{}, false
+	}
+	date := time.Unix(0, wall.In(int(year))).UTC()
+	return date.Add(time.Duration(sinceMidnight)), wall.Day != 29 || date.Day() == 29
 }
 
 // readName reads `"name" fields`.

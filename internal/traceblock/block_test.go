@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/apiserverlog/apiserverlog/internal/clock"
 )
 
 // parse builds a block from its first line and its other lines, without their numbers.
@@ -171,5 +174,21 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		check(&b.Root)
+	})
+}
+
+func FuzzParseStart(f *testing.F) {
+	for _, seed := range []string{"07-Apr-2026 00:52:12.103", "29-Feb-2024 23:59:59.999", "29-Feb-2023 00:00:00.000", "31-Dec-1999 00:00:00.000", "01-anF-2020 00:00:00.000"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		const layout = "02-Jan-2006 15:04:05.000"
+		got, ok := parseStart(text)
+		if want, err := time.Parse(layout, text); err == nil && want.Format(layout) == text {
+			require.Equal(t, clock.Plausible(want), ok)
+		}
+		if ok && text[18:20] != "60" {
+			require.Equal(t, text, got.Format(layout))
+		}
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/clock"
 )
 
 const (
@@ -107,31 +109,12 @@ func cutItemTimes(text string) (before string, times itemTimes, ok bool) {
 	}
 	space := strings.LastIndexByte(text[:open], ' ')
 	millis, err := strconv.ParseInt(text[space+1:open], 10, 64)
-	times.clock, ok = parseClock(text[open+4 : len(text)-1])
+	sinceMidnight, ok := clock.TimeOfDay(text[open+4 : len(text)-1])
 	if !ok || err != nil || millis > maxLength.Milliseconds() || millis < -maxLength.Milliseconds() {
 		return "", times, false
 	}
-	times.printed = time.Duration(millis) * time.Millisecond
+	times.clock, times.printed = time.Duration(sinceMidnight), time.Duration(millis)*time.Millisecond
 	return text[:max(space, 0)], times, true
-}
-
-// parseClock reads hh:mm:ss.mmm.
-func parseClock(s string) (time.Duration, bool) {
-	const shape = "00:00:00.000"
-	var parts [4]time.Duration
-	part := 0
-	for i := range clockLen {
-		switch {
-		case shape[i] == '0' && isDigit(s[i]):
-			parts[part] = parts[part]*10 + time.Duration(s[i]-'0')
-		case shape[i] == s[i]:
-			part++
-		default:
-			return 0, false
-		}
-	}
-	clock := parts[0]*time.Hour + parts[1]*time.Minute + parts[2]*time.Second + parts[3]*time.Millisecond
-	return clock, parts[0] < 24 && parts[1] < 60 && parts[2] <= 60
 }
 
 // cutDurations reads `[1.28s] [383ms] rest`.
