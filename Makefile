@@ -3,12 +3,14 @@ export PATH := $(TOOLS):$(PATH)
 SOURCES := go.mod go.sum $(shell find cmd connector internal processor receiver -type f \
 	-not -name '*_test.go' -not -path '*/testdata/*' -not -path 'internal/tools/*' -not -name '*.md')
 
-.PHONY: build test lint generate check-generated demo bench clean
+.PHONY: build test lint generate check-generated demo bench profile clean
 .DELETE_ON_ERROR:
 
 build: bin/otelcol-apiserver bin/apiserverlog
 
-bin/otelcol-apiserver: builder-config.yaml $(SOURCES) $(TOOLS)/builder
+# Go optimises for the profile that it finds beside the main package.
+bin/otelcol-apiserver: builder-config.yaml default.pgo $(SOURCES) $(TOOLS)/builder
+	mkdir -p _build && cp default.pgo _build/
 	builder --config builder-config.yaml
 	mkdir -p bin && mv _build/otelcol-apiserver $@
 
@@ -51,3 +53,6 @@ $(TOOLS)/golangci-lint: internal/tools/lint/go.mod
 
 bench: build
 	go -C integration run ./bench $(BENCH)
+
+profile:
+	go test -trimpath -run '^$$' -bench Pipeline -benchtime 3s -o /dev/null -cpuprofile default.pgo ./processor/apiserverlogprocessor
