@@ -210,8 +210,8 @@ function drawStalls() {
     };
     return button(`stall ${stall.cause}`, choose,
       element("span", "split", clipped("b", `${stall.cause} · ${size.filter(Boolean).join(" + ")}`), element("b", "", duration(stall.seconds))),
-      clipped("small", `${clock(stall.start, 2)} to ${clock(stall.end, 2)}${stall.during && `, during the ${stall.during} stall`}`),
-      clipped("span", listed(stall.webhooks.length ? stall.webhooks : stall.operations)),
+      clipped("small", `${clock(stall.start, 2)} to ${clock(stall.end, 2)}`),
+      clipped("span", (stall.during && `during the ${stall.during} stall: `) + listed(stall.webhooks.length ? stall.webhooks : stall.operations)),
       clipped("small", listed(stall.clients)));
   }));
 }
@@ -237,8 +237,9 @@ function drawTables() {
     [element("b", "", w.name), number(w.failed_open), number(w.failed_closed), number(w.rejected), listed(w.error_types) || plural(w.error_lines, "error line")]));
   table("failures", ["Count", "Status", "Request", "Client"], report.failures.map((f) =>
     [number(f.count), tag(f.status === 429 ? "warning" : "error", String(f.status)), f.request, f.client]));
-  table("problems", ["Count", "Severity", "Event or source", "First", "Last", "Why", "Example"], report.problems.map((p) =>
-    [number(p.count), tag(severityColour(p.severity), p.severity), element("b", "", p.event || p.source), clock(p.first), clock(p.last), listed(p.error_types), p.example]));
+  table("problems", ["Count", "Severity", "Event or source", "First", "Last", "Example"], report.problems.map((p) =>
+    [number(p.count), tag(severityColour(p.severity), p.severity), element("div", "", element("b", "", p.event || p.source), element("div", "", element("small", "", listed(p.error_types)))),
+      clock(p.first), clock(p.last), p.example]));
 }
 
 // The requests.
