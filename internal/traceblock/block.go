@@ -125,20 +125,23 @@ func (b *Block) readTimes(start, total string) bool {
 
 // readStart reads `07-Apr-2026 00:52:12.103` or `started: 2020-05-05 20:30:10.79 +0000 UTC m=+44.6`.
 func (b *Block) readStart(start string) (ok bool) {
-	if b.Started.Zoned = strings.HasPrefix(start, "started"); !b.Started.Zoned {
-		b.Started.Time, ok = parseStart(start)
-		return ok
+	if b.Started.Time, ok = parseStart(start); ok {
+		return true
 	}
-	words := strings.Fields(start)
-	started, err := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[1:min(len(words), 4)], " "))
-	b.Started.Time = started
-	return err == nil && clock.Plausible(started)
+	var err error
+	if b.Started.Zoned = strings.HasPrefix(start, "started"); b.Started.Zoned {
+		words := strings.Fields(start)
+		b.Started.Time, err = time.Parse("2006-01-02 15:04:05 -0700", strings.Join(words[1:min(len(words), 4)], " "))
+	} else {
+		b.Started.Time, err = time.Parse("02-Jan-2006 15:04:05.000", start)
+	}
+	return err == nil && clock.Plausible(b.Started.Time)
 }
 
-// parseStart is several times as fast as time.Parse, and each block's start is read three times.
+// parseStart spares time.Parse the usual spelling: each block's start is read three times.
 func parseStart(s string) (time.Time, bool) {
 	const months = "-Jan-Feb-Mar-Apr-May-Jun-Jul-Aug-Sep-Oct-Nov-Dec-"
-	if len(s) != len("07-Apr-2026 ")+clockLen || s[2] != '-' || s[11] != ' ' {
+	if len(s) != len("07-Apr-2026 ")+clockLen || s[2] != '-' || s[11] != ' ' || s[18] == '6' {
 		return time.Time{}, false
 	}
 	dayOfMonth, dayErr := strconv.ParseUint(s[:2], 10, 8)

@@ -177,6 +177,15 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+func TestAStartIsReadAsTheTimePackageReadsIt(t *testing.T) {
+	for start, want := range map[string]bool{
+		"07-Apr-2026  00:52:12.103": true, "07-APR-2026 00:52:12.103": true, "07-Apr-2026 0:52:12.103": true, "07-Apr-2026 00:52:60.103": false,
+	} {
+		_, ok := Parse(`Trace[7]: "Get" (` + start + `) (total time: 600ms):`)
+		assert.Equal(t, want, ok, start)
+	}
+}
+
 func FuzzParseStart(f *testing.F) {
 	for _, seed := range []string{"07-Apr-2026 00:52:12.103", "29-Feb-2024 23:59:59.999", "29-Feb-2023 00:00:00.000", "31-Dec-1999 00:00:00.000", "01-anF-2020 00:00:00.000"} {
 		f.Add(seed)
@@ -187,7 +196,7 @@ func FuzzParseStart(f *testing.F) {
 		if want, err := time.Parse(layout, text); err == nil && want.Format(layout) == text {
 			require.Equal(t, clock.Plausible(want), ok)
 		}
-		if ok && text[18:20] != "60" {
+		if ok {
 			require.Equal(t, text, got.Format(layout))
 		}
 	})
