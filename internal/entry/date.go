@@ -36,12 +36,7 @@ func FullDate(text string) (clock.Date, bool) {
 		t, err := time.Parse("2006/01/02 15:04:05", text[:len(goLogStamp)-1])
 		return clock.Date{Time: t}, err == nil && clock.Plausible(t)
 	}
-	if quoted, ok := strings.CutPrefix(text, "time="); ok { // logrus
-		stamp, _, _ := klog.CutQuoted(quoted)
-		t, ok := clock.ParseTime(stamp)
-		return clock.Date{Time: t, Zoned: true}, ok
-	}
-	if stamp, _, ok := CutLogrusOnTerminal(text); ok {
+	if stamp, ok := logrusStamp(text); ok {
 		t, ok := clock.ParseTime(stamp)
 		return clock.Date{Time: t, Zoned: true}, ok
 	}
@@ -53,6 +48,15 @@ func FullDate(text string) (clock.Date, bool) {
 	}
 	at := envelope.ParseTime(gjson.Get(text, "stageTimestamp").Str)
 	return clock.Date{Time: time.Unix(0, at).UTC()}, at != 0
+}
+
+func logrusStamp(text string) (stamp string, ok bool) {
+	if quoted, ok := strings.CutPrefix(text, "time="); ok {
+		stamp, _, _ = klog.CutQuoted(quoted)
+		return stamp, true
+	}
+	stamp, _, ok = CutLogrusOnTerminal(text)
+	return stamp, ok
 }
 
 // Lookout searches the entries at the start of a log for evidence of its year and zone.

@@ -100,11 +100,7 @@ func (p *Parser) parseLogrus(text string) bool {
 	if err != nil || len(pairs) < 3 || pairs[1].Key != "level" || pairs[1].Value == "" || pairs[2].Key != "msg" {
 		return false
 	}
-	if date, ok := entry.FullDate(text); ok {
-		p.setDate(date)
-	} else {
-		p.attrs.PutStr(attr.PairPrefix+"time", pairs[0].Value)
-	}
+	p.setLogrusTime(text, pairs[0].Value)
 	p.setLevel(pairs[1].Value)
 	p.record.Body().SetStr(pairs[2].Value)
 	p.putPairs(&p.pairKeys, attr.PairPrefix, pairs[3:])
@@ -117,14 +113,19 @@ func (p *Parser) parseLogrusOnTerminal(text string) bool {
 	if !ok {
 		return false
 	}
+	p.setLogrusTime(text, stamp)
+	p.setSeverity(text[0])
+	p.record.Body().SetStr(message)
+	return true
+}
+
+// setLogrusTime keeps a stamp that is no date as a pair.
+func (p *Parser) setLogrusTime(text, stamp string) {
 	if date, ok := entry.FullDate(text); ok {
 		p.setDate(date)
 	} else {
 		p.attrs.PutStr(attr.PairPrefix+"time", stamp)
 	}
-	p.setSeverity(text[0])
-	p.record.Body().SetStr(message)
-	return true
 }
 
 func (p *Parser) putRustLine(line *rusttracing.Line) {

@@ -120,7 +120,10 @@ func (s *stalls) prune() {
 // during names the cause of a stall that covers four fifths of one whose own cause is unknown.
 // Old versions print a request and its wait for etcd as two blocks that nothing links.
 func (s *stalls) during(unexplained *run) string {
-	for why := cause.Etcd; why < cause.Count && unexplained.cause == cause.Unknown; why++ {
+	if unexplained.cause != cause.Unknown {
+		return ""
+	}
+	for why := cause.Etcd; why < cause.Count; why++ {
 		for _, other := range s.runs[why] {
 			shared := time.Duration(min(other.end, unexplained.end) - max(other.start, unexplained.start))
 			if other.isStall() && shared >= unexplained.length()/5*4 {

@@ -55,16 +55,18 @@ func BenchmarkPipeline(b *testing.B) {
 func asEntries(log string, emit func(plog.Logs)) {
 	var batch entry.Batch
 	now := time.Now()
-	framer, c := entry.Framer{Emit: batch.Add}, clock.Clock{Evidence: clock.Guess(now), Now: now}
-	for data := []byte(log); len(data) > 0; batch.Reset() {
-		n := entry.Cut(data, true)
-		if n == 0 {
-			n = len(data)
-		}
-		framer.WriteRun(string(data[:n]))
-		data = data[n:]
+	c := clock.Clock{Evidence: clock.Guess(now), Now: now}
+	send := func() {
 		emit(record.Entries(batch.Entries, record.File{}, &c, now))
+		batch.Reset()
 	}
+	entry.Preview([]byte(log), func(e *entry.Entry) (enough bool) {
+		if batch.Add(e); batch.Full() {
+			send()
+		}
+		return false
+	})
+	send()
 }
 
 // asLines gives what file_log does with its container operator.
