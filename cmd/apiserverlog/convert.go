@@ -10,12 +10,12 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/apiserverlog/apiserverlog/internal/otlpsend"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/send"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 )
 
 type converter struct {
-	input
+	inputFlags
 	endpoint, protocol, only string
 }
 
@@ -57,7 +57,7 @@ func (c *converter) run(cmd *cobra.Command, arguments []string) error {
 	}
 	var to destination = jsonLines{cmd.OutOrStdout()}
 	if cmd.Flags().Changed("otlp-endpoint") {
-		sender, err := otlpsend.New(c.endpoint, c.protocol)
+		sender, err := send.New(c.endpoint, c.protocol)
 		if err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func (c *converter) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	})
 	printNotices(cmd.ErrOrStderr(), summary)
-	if errors.Is(err, otlpsend.ErrUnsupported) && c.only == "" {
+	if errors.Is(err, send.ErrUnsupported) && c.only == "" {
 		return fmt.Errorf("%w\nfor a backend that takes one signal, add --only traces or --only logs", err)
 	}
 	if err == nil && c.endpoint != "" {

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/apiserverlog/apiserverlog/internal/logfile"
+	"github.com/apiserverlog/apiserverlog/internal/input"
 )
 
 const (
@@ -105,7 +105,7 @@ func TestConvertKeepsUpWithAPipe(t *testing.T) {
 func TestProgressAppearsOnlyForLongInputAndIsCleared(t *testing.T) {
 	var read atomic.Int64
 	read.Store(50e6)
-	files := []logfile.File{{Size: 200e6, Regular: true}}
+	files := []input.File{{Size: 200e6, Regular: true}}
 	var quick, slow bytes.Buffer
 	showProgress(&quick, files, &read)()
 	assert.Empty(t, quick.String())

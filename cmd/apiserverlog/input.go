@@ -10,27 +10,27 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/logfile"
+	"github.com/apiserverlog/apiserverlog/internal/input"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
-	"github.com/apiserverlog/apiserverlog/internal/record"
-	"github.com/apiserverlog/apiserverlog/internal/terminal"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/report/terminal"
 )
 
-// input holds the flags that say how to read logs.
-type input struct {
+// inputFlags holds the flags that say how to read logs.
+type inputFlags struct {
 	timezone string
 	year     int
 	record   record.Options
 }
 
-func (in *input) addFlags(cmd *cobra.Command) {
+func (in *inputFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&in.timezone, "timezone", "", "zone of the apiserver's clock, as Asia/Kolkata or +05:30 (default: from the log, else UTC)")
 	cmd.Flags().IntVar(&in.year, "year", 0, "year of each log's first entry (default: from the log, else from the file's time)")
 }
 
 // read runs the logs that arguments name through consume. It shows progress, but prints no summary.
-func (in *input) read(cmd *cobra.Command, arguments []string, consume func(pipeline.Batch) error) (pipeline.Summary, error) {
+func (in *inputFlags) read(cmd *cobra.Command, arguments []string, consume func(pipeline.Batch) error) (pipeline.Summary, error) {
 	zone, err := clock.ParseZone(in.timezone)
 	if err != nil {
 		return pipeline.Summary{}, fmt.Errorf("--timezone: %w", err)
@@ -41,7 +41,7 @@ func (in *input) read(cmd *cobra.Command, arguments []string, consume func(pipel
 	if len(arguments) == 0 && isTerminal(cmd.InOrStdin()) {
 		return pipeline.Summary{}, errors.New("name a log file or folder, or pipe a log in; to paste one, use -")
 	}
-	files, err := logfile.Find(arguments)
+	files, err := input.Find(arguments)
 	if err != nil {
 		return pipeline.Summary{}, err
 	}

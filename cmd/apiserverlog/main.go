@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/apiserverlog/apiserverlog/internal/terminal"
+	"github.com/apiserverlog/apiserverlog/internal/report/terminal"
 )
 
 func main() {

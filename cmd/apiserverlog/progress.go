@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/logfile"
+	"github.com/apiserverlog/apiserverlog/internal/input"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // showProgress keeps a line on the terminal up to date, once reading has taken a while.
-func showProgress(terminal io.Writer, files []logfile.File, read *atomic.Int64) (stop func()) {
+func showProgress(terminal io.Writer, files []input.File, read *atomic.Int64) (stop func()) {
 	var total int64
 	for _, file := range files {
 		if total += file.Size; !file.Regular {

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/logfile"
+	"github.com/apiserverlog/apiserverlog/internal/input"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/report"
 )
 
@@ -26,7 +26,7 @@ const (
 )
 
 type reporter struct {
-	input
+	inputFlags
 	page, service string
 	json          bool
 }
@@ -118,10 +118,10 @@ func checkPagePath(path string, arguments []string, stdin io.Reader) error {
 	if page.IsDir() {
 		return fmt.Errorf("%s is a folder", path)
 	}
-	files, _ := logfile.Find(arguments) // Reading reports the error.
+	files, _ := input.Find(arguments) // Reading reports the error.
 	for _, file := range files {
 		log, err := os.Stat(file.Path)
-		if redirected, ok := stdin.(*os.File); ok && file.Path == logfile.Stdin {
+		if redirected, ok := stdin.(*os.File); ok && file.Path == input.Stdin {
 			log, err = redirected.Stat()
 		}
 		if err == nil && os.SameFile(page, log) {

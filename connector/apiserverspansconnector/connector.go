@@ -12,8 +12,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/apiserverlog/apiserverlog/connector/apiserverspansconnector/internal/metadata"
-	"github.com/apiserverlog/apiserverlog/internal/record"
-	"github.com/apiserverlog/apiserverlog/internal/span"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/span"
 )
 
 type spansConnector struct {

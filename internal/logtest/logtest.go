@@ -17,7 +17,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/apiserverlog/apiserverlog/internal/logfile"
+	"github.com/apiserverlog/apiserverlog/internal/input"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 )
 
@@ -106,7 +106,7 @@ func Convert(t require.TestingT, text string) Output {
 // Run reads files, or with none o.Stdin, as the command does.
 func Run(t require.TestingT, o pipeline.Options, paths ...string) Output {
 	var err error
-	o.Files, err = logfile.Find(paths)
+	o.Files, err = input.Find(paths)
 	require.NoError(t, err)
 	var logs []plog.Logs
 	var traces []ptrace.Traces

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/klog"
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 )
 
 // Wrapper writes a UTC log of the year 2026 as some tool would.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/logfile"
+	"github.com/apiserverlog/apiserverlog/internal/input"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 
 // feed buffers a log's text. It reads in the background, so that a quiet pipe can be noticed.
 type feed struct {
-	*logfile.Log
+	*input.Log
 	data   []byte
 	done   bool
 	err    error
@@ -35,7 +35,7 @@ type chunk struct {
 	err  error
 }
 
-func newFeed(ctx context.Context, log *logfile.Log, isPipe bool) *feed {
+func newFeed(ctx context.Context, log *input.Log, isPipe bool) *feed {
 	const buffers = 2
 	f := &feed{Log: log, isPipe: isPipe, chunks: make(chan chunk, buffers), recycle: make(chan []byte, buffers)}
 	f.ctx, f.stop = context.WithCancel(ctx)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
-	"github.com/apiserverlog/apiserverlog/internal/record"
 )
 
 const (

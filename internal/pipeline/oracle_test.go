@@ -12,9 +12,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/apiserverlog/apiserverlog/internal/id"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/request/id"
 )
 
 // observation is a request as the client saw it, or a span as the apiserver exported it.

@@ -14,11 +14,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/logfile"
-	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/internal/input"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/span"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/request"
-	"github.com/apiserverlog/apiserverlog/internal/span"
 )
 
 // maxWorkers is about as many parsers as one reader keeps busy.
@@ -26,7 +26,7 @@ const maxWorkers = 4
 
 // Options say what to read and how.
 type Options struct {
-	Files  []logfile.File
+	Files  []input.File
 	Stdin  io.Reader
 	Clock  clock.Settings
 	Record record.Options

@@ -18,9 +18,9 @@ import (
 	"k8s.io/utils/trace"
 	"pgregory.net/rapid"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
 // TestMain seeds the property tests, so that a run can be repeated. -rapid.seed overrides it.

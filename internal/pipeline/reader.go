@@ -10,11 +10,11 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/plog"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/entry"
-	"github.com/apiserverlog/apiserverlog/internal/envelope"
-	"github.com/apiserverlog/apiserverlog/internal/logfile"
-	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/internal/input"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
@@ -34,7 +34,7 @@ type reader struct {
 }
 
 // readAll goes on after a file that fails, and returns all the errors.
-func (r *reader) readAll(ctx context.Context, files []logfile.File) error {
+func (r *reader) readAll(ctx context.Context, files []input.File) error {
 	var errs []error
 	if len(files) > 1 {
 		r.findAudit(ctx, files)
@@ -48,7 +48,7 @@ func (r *reader) readAll(ctx context.Context, files []logfile.File) error {
 			err = r.read(f, file)
 			f.close()
 		}
-		if file.InFolder && errors.Is(err, logfile.ErrNotText) {
+		if file.InFolder && errors.Is(err, input.ErrNotText) {
 			r.skipped = append(r.skipped, file.Path)
 		} else if err != nil {
 			errs = append(errs, err)
@@ -57,7 +57,7 @@ func (r *reader) readAll(ctx context.Context, files []logfile.File) error {
 	return errors.Join(errs...)
 }
 
-func (r *reader) open(ctx context.Context, file logfile.File, progress *atomic.Int64) (*feed, error) {
+func (r *reader) open(ctx context.Context, file input.File, progress *atomic.Int64) (*feed, error) {
 	if f := r.pipes[file.Path]; f != nil {
 		return f, nil
 	}
@@ -69,7 +69,7 @@ func (r *reader) open(ctx context.Context, file logfile.File, progress *atomic.I
 }
 
 // findAudit looks for an audit log among the files. A pipe stays open with what was read of it.
-func (r *reader) findAudit(ctx context.Context, files []logfile.File) {
+func (r *reader) findAudit(ctx context.Context, files []input.File) {
 	r.pipes = map[string]*feed{}
 	for _, file := range files {
 		progress := r.progress
@@ -104,7 +104,7 @@ func (r *reader) noteAudit(text string) {
 	r.haveAudit = r.haveAudit || text != "" && text[0] == '{' && request.IsAudit(text)
 }
 
-func (r *reader) read(f *feed, file logfile.File) error {
+func (r *reader) read(f *feed, file input.File) error {
 	f.fill(entry.LookAheadBytes)
 	var lookout entry.Lookout
 	lookout.Scan(f.data)
@@ -112,7 +112,7 @@ func (r *reader) read(f *feed, file logfile.File) error {
 		r.sniff(f.data)
 	}
 	path := file.Path
-	if path == logfile.Stdin {
+	if path == input.Stdin {
 		path = ""
 	}
 	source, c := record.FileAt(path), clock.Clock{Evidence: lookout.Evidence(f.Written), Now: time.Now()}

@@ -9,8 +9,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
-	"github.com/apiserverlog/apiserverlog/internal/record"
 )
 
 type has = logtest.Attributes

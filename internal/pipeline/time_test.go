@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
 func at(stamp string) string { return "I" + stamp + ":00.000000       1 a.go:1] x\n" }

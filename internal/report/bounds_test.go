@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/apiserverlog/apiserverlog/internal/attr"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 )
 
 // addRequest feeds the nth of a series of slow requests, which overlap in pairs and grow ever longer.

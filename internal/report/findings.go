@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/cause"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
 // blocksNeedVerbosity is the first minor version that prints Trace blocks only at -v=2.

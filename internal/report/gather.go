@@ -9,9 +9,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/apiserverlog/apiserverlog/internal/attr"
-	"github.com/apiserverlog/apiserverlog/internal/describe"
-	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/logfile"
+	"github.com/apiserverlog/apiserverlog/internal/input"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
 // These helpers write the log lines that the tests read. Times are milliseconds after noon.
@@ -67,7 +67,7 @@ func gather(t testing.TB, texts ...string) *Report {
 
 func gatherFiles(t testing.TB, year int, paths ...string) *Report {
 	t.Helper()
-	files, err := logfile.Find(paths)
+	files, err := input.Find(paths)
 	require.NoError(t, err)
 	g := NewGatherer(Options{KeepEntries: true})
 	options := pipeline.Options{Files: files, Clock: clock.Settings{Year: year}}

@@ -9,8 +9,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/plog"
 
-	"github.com/apiserverlog/apiserverlog/internal/attr"
-	"github.com/apiserverlog/apiserverlog/internal/describe"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 )
 
 const (

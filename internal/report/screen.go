@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/apiserverlog/apiserverlog/internal/terminal"
+	"github.com/apiserverlog/apiserverlog/internal/report/terminal"
 )
 
 // style is the parameter of a terminal's colour sequence.

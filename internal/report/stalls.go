@@ -6,7 +6,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/cause"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
 const (

@@ -3,7 +3,7 @@ package report
 import (
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/cause"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
 const maxBuckets = 180

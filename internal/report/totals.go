@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/cause"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
 // unknownName stands for a client or resource that the log does not name.

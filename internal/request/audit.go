@@ -8,10 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/apiserverlog/apiserverlog/internal/cause"
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/klog"
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
 const latencyAnnotation = "apiserver.latency.k8s.io/"

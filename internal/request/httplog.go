@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/cause"
-	"github.com/apiserverlog/apiserverlog/internal/klog"
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
 // FromPairs reads the pairs of an HTTP line of Kubernetes 1.18 or later.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/cause"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
 // Slow is the length from which the apiserver itself treats a request as slow.

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/apiserverlog/apiserverlog/internal/jsontext"
+	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
 )
 
 func TestParseURI(t *testing.T) {

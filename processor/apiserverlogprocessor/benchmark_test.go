@@ -12,12 +12,12 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/processor/processortest"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/entry"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
-	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/span"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/request"
-	"github.com/apiserverlog/apiserverlog/internal/span"
 	"github.com/apiserverlog/apiserverlog/processor/apiserverlogprocessor/internal/metadata"
 )
 

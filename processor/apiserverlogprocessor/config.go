@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
 // Config holds the processor's settings. None is required.

@@ -26,8 +26,8 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/span"
 	"github.com/apiserverlog/apiserverlog/internal/request"
-	"github.com/apiserverlog/apiserverlog/internal/span"
 	"github.com/apiserverlog/apiserverlog/processor/apiserverlogprocessor/internal/metadatatest"
 )
 

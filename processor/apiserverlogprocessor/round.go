@@ -8,12 +8,12 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/plog"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/entry"
-	"github.com/apiserverlog/apiserverlog/internal/envelope"
-	"github.com/apiserverlog/apiserverlog/internal/klog"
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
-	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
 // round joins the raw lines of one batch to what their sources hold.

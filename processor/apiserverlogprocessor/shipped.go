@@ -14,11 +14,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
-	"github.com/apiserverlog/apiserverlog/internal/attr"
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/describe"
-	"github.com/apiserverlog/apiserverlog/internal/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
 // budget is what a batch may still unfold into. A small body can hold a great many entries.

@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/entry"
-	"github.com/apiserverlog/apiserverlog/internal/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
 // forgetAfter is how long a quiet source's year and zone are remembered.

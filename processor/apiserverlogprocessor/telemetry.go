@@ -7,7 +7,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/processor/apiserverlogprocessor/internal/metadata"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/matcher"
 	"go.opentelemetry.io/collector/component"
 
-	"github.com/apiserverlog/apiserverlog/internal/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 )
 
 // Config holds the receiver's settings. They mean what they mean in the file_log receiver.

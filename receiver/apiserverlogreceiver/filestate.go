@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 )
 
 // stateKey holds a fileState among a file's attributes. fileconsumer keeps those

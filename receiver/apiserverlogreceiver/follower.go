@@ -11,7 +11,7 @@ import (
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.uber.org/zap"
 
-	"github.com/apiserverlog/apiserverlog/internal/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 )
 
 // follower runs a fileconsumer, and can restart it from its checkpoint:

@@ -10,12 +10,12 @@ import (
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.uber.org/zap"
 
-	"github.com/apiserverlog/apiserverlog/internal/attr"
-	"github.com/apiserverlog/apiserverlog/internal/clock"
-	"github.com/apiserverlog/apiserverlog/internal/describe"
-	"github.com/apiserverlog/apiserverlog/internal/entry"
-	"github.com/apiserverlog/apiserverlog/internal/envelope"
-	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
 )
 

@@ -29,9 +29,9 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/apiserverlog/apiserverlog/internal/clock"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
-	"github.com/apiserverlog/apiserverlog/internal/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
 	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadatatest"
 )

@@ -1,0 +1,114 @@
+package event
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+)
+
+// OtherError is the error.type of a cause that ErrorTypes does not list.
+const OtherError = "_OTHER"
+
+// ErrorType is a value of error.type, and the texts that show it.
+type ErrorType struct {
+	Name  string
+	Texts []string
+}
+
+// ErrorTypes is in order of precedence: an error often ends in a vaguer one.
+var ErrorTypes = []ErrorType{
+	{"connection_refused", []string{"connection refused"}},
+	{"no_endpoints", []string{"no endpoints available"}},
+	{"service_not_found", []string{`: service "`}},
+	{"etcd_timeout", []string{"etcdserver: request timed out"}},
+	{"etcd_leader_changed", []string{"etcdserver: leader changed"}},
+	{"etcd_no_leader", []string{"etcdserver: no leader"}},
+	{"etcd_too_many_requests", []string{"etcdserver: too many requests"}},
+	{"etcd_request_too_large", []string{"etcdserver: request is too large"}},
+	{"etcd_out_of_space", []string{"database space exceeded"}},
+	{"compacted", []string{"has been compacted", "too old resource version"}},
+	{"token_expired", []string{"token has expired", "Token has expired", "token is expired"}},
+	{"token_invalidated", []string{"token has been invalidated", "Token has been invalidated"}},
+	{"oidc", []string{"oidc: "}},
+	{"certificate_expired", []string{"certificate has expired"}},
+	{"certificate", []string{"x509: ", "bad certificate", "unknown certificate"}},
+	{"dns", []string{"no such host", "server misbehaving"}},
+	{"unreachable", []string{"no route to host", "network is unreachable", "No agent available"}},
+	{"timeout", []string{"deadline exceeded", "deadlineExceededError", "Handler timeout", "i/o timeout", "Client.Timeout", "handshake timeout", "timed out"}},
+	{"canceled", []string{"context canceled", "request canceled", "operation was canceled"}},
+	{"tls", []string{"tls: "}},
+	{"connection_closed", []string{
+		"broken pipe", "connection reset", "stream closed", "client disconnected", "closed network connection", "connection lost", "EOF",
+	}},
+	{"too_many_requests", []string{"too many requests"}},
+	{"unavailable", []string{"service unavailable", "unable to handle the request", ": 503"}},
+	{"server_error", []string{"an error on the server"}},
+	{"conflict", []string{"the object has been modified"}},
+	{"forbidden", []string{"is forbidden", ": 403"}},
+	{"invalid_token", []string{"invalid bearer token"}}, // It is listed even when the authenticator is down.
+	{"not_found", []string{"not found", "could not find the requested resource"}},
+}
+
+func errorType(text string) string {
+	for _, t := range ErrorTypes {
+		for _, mark := range t.Texts {
+			if strings.Contains(text, mark) {
+				return t.Name
+			}
+		}
+	}
+	return OtherError
+}
+
+func readError(m *Match, value string) { m.addText(attr.ErrorType, errorType(value)) }
+
+// readCallError also finds the URL in `Post "https://host:443/path": reason`. Old versions leave it unquoted.
+func readCallError(m *Match, value string) {
+	start := strings.Index(value, "https://")
+	if start < 0 {
+		readError(m, value)
+		return
+	}
+	url, reason := value[start:], ""
+	if end := strings.IndexByte(url, ' '); end >= 0 {
+		url, reason = strings.TrimRight(url[:end], `":`), url[end-1:]
+	}
+	readError(m, reason)
+	authority, _, _ := strings.Cut(url[len("https://"):], "/")
+	host, port := request.SplitAddress(authority)
+	m.addText(attr.URLFull, url)
+	m.addText(attr.ServerAddress, host)
+	m.addInt(attr.ServerPort, port)
+}
+
+// readSocketError also finds the ends in `write tcp 10.0.0.1:49200->10.0.0.2:10250: ...`.
+func readSocketError(m *Match, value string) {
+	readError(m, value)
+	_, after, _ := strings.Cut(value, " tcp ")
+	ends, _, _ := strings.Cut(after, ": ")
+	if local, remote, ok := strings.Cut(ends, "->"); ok {
+		m.Attributes = append(m.Attributes, Attribute{Key: "apiserver.addresses", Kind: List, List: []string{local, remote}})
+	}
+}
+
+func readAuthError(m *Match, value string) {
+	readError(m, value)
+	_, after, _ := strings.Cut(value, "verifying certificate SN=")
+	serial, _, _ := strings.Cut(after, ",")
+	m.addText("apiserver.certificate.serial", serial)
+}
+
+// readRejection reads a StatusError in Go syntax.
+func readRejection(m *Match, value string) {
+	m.addText(attr.ErrorType, "denied")
+	_, after, _ := strings.Cut(value, " Message:")
+	message, after, _ := klog.CutQuoted(after)
+	m.addText(attr.StatusMessage, message)
+	if i := strings.LastIndex(after, "Code:"); i >= 0 {
+		code, _ := strconv.Atoi(strings.TrimRight(after[i+len("Code:"):], "}"))
+		m.addInt(attr.StatusCode, code)
+	}
+}

@@ -1,0 +1,50 @@
+// Command gendocs writes the event catalogue's page.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"strings"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/event"
+)
+
+const introduction = `<!-- Generated from internal/format/event by "make generate". Do not edit. -->
+
+# Events
+
+A record's event name stands for one meaning in every Kubernetes version, in the text and JSON
+formats, and inside the "Unhandled Error" wrapper of 1.31 and later. A message that is not listed
+has no name. Four more names come from an entry's form: see [records](records.md#event-names).
+
+In a message, braces stand for text that varies. Attributes that a message leaves empty are left out.
+To add an event, see [development](development.md#adding-an-event).
+
+| Event name | Meaning | Message | Attributes |
+|---|---|---|---|
+`
+
+func main() {
+	var page strings.Builder
+	page.WriteString(introduction)
+	for _, e := range event.Catalogue {
+		message, _, _ := strings.Cut(e.Messages[0], " | ")
+		fmt.Fprintf(&page, "| `%s` | %s | `%s` | %s |\n", e.Name, e.Meaning, message, codeList(e.Keys()))
+	}
+	page.WriteString("\n## Values of `error.type`\n\nThe first row whose text the error contains.\n\n| Value | Text |\n|---|---|\n")
+	for _, t := range event.ErrorTypes {
+		fmt.Fprintf(&page, "| `%s` | %s |\n", t.Name, codeList(t.Texts))
+	}
+	fmt.Fprintf(&page, "| `denied` | A webhook's rejection |\n| `%s` | Anything else |\n", event.OtherError)
+	if err := os.WriteFile(os.Args[1], []byte(page.String()), 0o644); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func codeList(items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return "`" + strings.Join(items, "`, `") + "`"
+}
