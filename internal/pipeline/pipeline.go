@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/input"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/span"
@@ -118,7 +119,7 @@ func (j *job) parse(parser *record.Parser, settings clock.Settings) {
 		}
 		s.NotUnderstood += int64(1 + strings.Count(text, "\n"))
 	}
-	parser.Stats = record.Stats{}
+	parser.Stats = format.Stats{}
 	for _, resource := range j.Logs.ResourceLogs().All() {
 		for _, scope := range resource.ScopeLogs().All() {
 			parser.ParseEntries(resource.Resource(), scope, settings, time.Now(), notUnderstood)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"sync/atomic"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/input"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
-	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/request"
@@ -94,7 +95,7 @@ func (r *reader) findAudit(ctx context.Context, files []input.File) {
 }
 
 func (r *reader) sniff(head []byte) {
-	entry.Preview(head, func(e *entry.Entry) bool {
+	read.Peek(head, func(e *entry.Entry) bool {
 		r.noteAudit(e.Text)
 		return r.haveAudit
 	})
@@ -105,8 +106,8 @@ func (r *reader) noteAudit(text string) {
 }
 
 func (r *reader) read(f *feed, file input.File) error {
-	f.fill(entry.LookAheadBytes)
-	var lookout entry.Lookout
+	f.fill(read.LookAheadBytes)
+	var lookout read.LookAhead
 	lookout.Scan(f.data)
 	if !r.haveAudit {
 		r.sniff(f.data)
@@ -115,39 +116,38 @@ func (r *reader) read(f *feed, file input.File) error {
 	if path == input.Stdin {
 		path = ""
 	}
-	source, c := record.FileAt(path), clock.Clock{Evidence: lookout.Evidence(f.Written), Now: time.Now()}
-
-	var batch entry.Batch
-	send := func() {
-		if len(batch.Entries) > 0 {
-			r.send(record.Entries(batch.Entries, source, &c, time.Now()), r.haveAudit)
-			batch.Reset()
+	reader := read.New(path, read.State{Clock: lookout.Evidence(f.Written)})
+	defer reader.Recycle()
+	framer := &reader.Framer
+	send := func(batches iter.Seq[read.Batch]) {
+		for batch := range batches {
+			for _, g := range batch.Groups {
+				for i := range g.Entries {
+					r.noteAudit(g.Entries[i].Text)
+				}
+			}
+			r.send(record.Entries(batch, time.Now()), r.haveAudit)
 		}
 	}
-	framer := &entry.Framer{Emit: func(e *entry.Entry) {
-		r.noteAudit(e.Text)
-		if batch.Add(e); batch.Full() {
-			send()
-		}
-	}}
 	for atEnd := false; len(f.data) > 0 || !f.done; {
 		switch {
 		case f.ctx.Err() != nil:
 			return nil
 		case frameRun(f, framer, atEnd):
+			send(reader.FullBatches())
 		case f.done && atEnd:
 			framer.WriteRun(string(f.data))
 			f.data = nil
 		case atEnd: // A pipe is quiet.
 			framer.Pause()
-			send()
+			send(reader.AllBatches())
 			fallthrough
 		default:
 			atEnd = !f.more()
 		}
 	}
 	framer.Flush()
-	send()
+	send(reader.AllBatches())
 	if errors.Is(f.err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("%s: the compressed file is cut short; what it holds was read", file.Name())
 	} else if f.err != nil {

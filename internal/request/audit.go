@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
@@ -63,7 +64,7 @@ func (a *Audit) Parse(object gjson.Result) bool {
 		}
 		return true
 	})
-	a.Target = ParseURI(a.URI)
+	a.Target = apiurl.Parse(a.URI)
 	reference.ForEach(func(key, value gjson.Result) bool {
 		a.readReference(key.Str, value)
 		return true
@@ -239,7 +240,7 @@ func (a *Audit) ParseLegacy(line string) bool {
 		}
 	}
 	a.Time, _ = clock.ParseTime(strings.TrimSpace(stamp))
-	a.Target = ParseURI(a.URI)
+	a.Target = apiurl.Parse(a.URI)
 	return a.AuditID != ""
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
@@ -17,7 +18,7 @@ func FromPairs(pairs klog.Pairs) (Request, bool) {
 		case "verb":
 			r.Verb = pair.Value
 		case "URI":
-			r.Target = ParseURI(pair.Value)
+			r.Target = apiurl.Parse(pair.Value)
 		case "latency":
 			r.Duration, r.Finished = parseLatency(pair)
 		case "userAgent", "UserAgent":
@@ -25,7 +26,7 @@ func FromPairs(pairs klog.Pairs) (Request, bool) {
 		case "audit-ID":
 			r.AuditID = pair.Value
 		case "srcIP":
-			r.Client, r.ClientPort = SplitAddress(pair.Value)
+			r.Client, r.ClientPort = apiurl.SplitAddress(pair.Value)
 		case "resp":
 			r.Status, _ = strconv.Atoi(pair.Value)
 		case "hijacked":
@@ -84,12 +85,12 @@ func from118(message string) (Request, bool) {
 // from117 reads `GET /x: (1.2ms) 200 [agent 10.0.0.7:51234]`. A stack can stand before the bracket.
 func from117(message string) (Request, bool) {
 	verb, rest, _ := strings.Cut(message[:min(len(message), len("OPTIONS /"))], " ")
-	if verb == "" || !strings.HasPrefix(rest, "/") || Method(verb) != verb {
+	if verb == "" || !strings.HasPrefix(rest, "/") || apiurl.Method(verb) != verb {
 		return Request{}, false
 	}
 	uri, rest, _ := strings.Cut(message[len(verb)+1:], ": (")
 	latency, rest, ok := strings.Cut(rest, ") ")
-	r := Request{Verb: verb, Target: ParseURI(uri)}
+	r := Request{Verb: verb, Target: apiurl.Parse(uri)}
 	if r.Duration, r.Finished = parseLatency(klog.Pair{Value: latency}); !ok || !r.Finished {
 		return Request{}, false
 	}
@@ -106,7 +107,7 @@ func from117(message string) (Request, bool) {
 	if client, ok = strings.CutSuffix(strings.TrimSpace(client), "]"); ok {
 		space := strings.LastIndexByte(client, ' ')
 		r.UserAgent = client[:max(space, 0)]
-		r.Client, r.ClientPort = SplitAddress(client[space+1:])
+		r.Client, r.ClientPort = apiurl.SplitAddress(client[space+1:])
 	}
 	return r, true
 }

@@ -1,11 +1,11 @@
+// Package request is the model.
 package request
 
 import (
 	"net/http"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
@@ -14,7 +14,7 @@ const Slow = 500 * time.Millisecond
 
 // Request is what HTTP lines and audit events have in common.
 type Request struct {
-	Target
+	apiurl.Target
 	Verb      string
 	AuditID   string
 	UserAgent string
@@ -32,23 +32,9 @@ type Request struct {
 }
 
 // IsLongRunning reports whether the request lasts by design.
-func (r *Request) IsLongRunning() bool { return r.Hijacked || r.LongRunning(r.Verb) }
+func (r *Request) IsLongRunning() bool { return r.Hijacked || r.Target.IsLongRunning(r.Verb) }
 
 // Notable reports whether a finished request deserves a span.
 func Notable(status int, duration, slow time.Duration, longRunning bool) bool {
 	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || duration >= slow && !longRunning
-}
-
-// SplitAddress reads `10.0.0.7:443` or `[::1]:443`. The port is 0 if there is none.
-func SplitAddress(address string) (host string, port int) {
-	colon := strings.LastIndexByte(address, ':')
-	if colon < 0 {
-		return address, 0
-	}
-	host = address[:colon]
-	port, err := strconv.Atoi(address[colon+1:])
-	if err != nil || strings.Contains(host, ":") && host[0] != '[' {
-		return address, 0
-	}
-	return strings.TrimSuffix(strings.TrimPrefix(host, "["), "]"), port
 }

@@ -1,45 +1,12 @@
 package request
 
 import (
-	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
 )
-
-func TestParseURI(t *testing.T) {
-	f := func(uri, route, parts string) {
-		t.Helper()
-		got := ParseURI(uri)
-		assert.Equal(t, route, got.Route)
-		assert.Equal(t, parts, strings.Join([]string{got.Group, got.Version, got.Namespace, got.Resource, got.Name, got.Subresource}, "|"))
-	}
-	f("/api/v1/pods?limit=5", "/api/v1/pods", "|v1||pods||")
-	f("/api/v1/namespaces/a", "/api/v1/namespaces/{name}", "|v1||namespaces|a|")
-	f("/api/v1/namespaces/a/finalize", "/api/v1/namespaces/{name}/finalize", "|v1||namespaces|a|finalize")
-	f("/apis/apps/v1/namespaces/a/deployments/d/scale", "/apis/apps/v1/namespaces/{namespace}/deployments/{name}/scale", "apps|v1|a|deployments|d|scale")
-	f("/api/v1/nodes/n/proxy/metrics/x", "/api/v1/nodes/{name}/proxy/{path}", "|v1||nodes|n|proxy")
-	f("/api/v1/watch/namespaces/a/pods", "/api/v1/watch/namespaces/{namespace}/pods", "|v1|a|pods||")
-	f("/apis/g/v1/roles/system%3Anode", "/apis/g/v1/roles/{name}", "g|v1||roles|system:node|")
-	f("/apis/apps/v1", "/apis/apps/v1", "apps|v1||||")
-	f("/readyz/etcd?verbose", "/readyz/{path}", "|||||")
-	f("/wp-admin", "", "|||||")
-}
-
-func TestLongRunning(t *testing.T) {
-	for request, want := range map[string]bool{
-		"watch /api/v1/pods": true, "GET /api/v1/pods?a=b&watch=1": true, "GET /api/v1/watch/pods": true,
-		"get /api/v1/namespaces/a/pods/p/log": true, "create /api/v1/namespaces/a/pods/p/exec": true,
-		"GET /api/v1/pods?watch=false": false, "LIST /api/v1/pods": false, "get /api/v1/namespaces/a/pods/log": false,
-	} {
-		verb, uri, _ := strings.Cut(request, " ")
-		target := ParseURI(uri)
-		assert.Equal(t, want, target.LongRunning(verb), request)
-	}
-}
 
 func FuzzHTTPLine(f *testing.F) {
 	f.Add(`GET /api/v1/pods?limit=500: (1.2ms) 200 [kubectl 10.0.0.7:51234]`)

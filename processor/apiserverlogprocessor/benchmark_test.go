@@ -1,6 +1,7 @@
 package apiserverlogprocessor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/span"
+	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/request"
@@ -53,20 +55,21 @@ func BenchmarkPipeline(b *testing.B) {
 
 // asEntries does the work of the apiserver_log receiver.
 func asEntries(log string, emit func(plog.Logs)) {
-	var batch entry.Batch
 	now := time.Now()
-	c := clock.Clock{Evidence: clock.Guess(now), Now: now}
-	send := func() {
-		emit(record.Entries(batch.Entries, record.File{}, &c, now))
-		batch.Reset()
-	}
-	entry.Preview([]byte(log), func(e *entry.Entry) (enough bool) {
-		if batch.Add(e); batch.Full() {
-			send()
+	reader := read.New("", read.State{Clock: clock.Guess(now)})
+	defer reader.Recycle()
+	for text := []byte(log); len(text) > 0; {
+		n := cmp.Or(entry.Cut(text, true), len(text))
+		reader.WriteRun(string(text[:n]))
+		text = text[n:]
+		for batch := range reader.FullBatches() {
+			emit(record.Entries(batch, now))
 		}
-		return false
-	})
-	send()
+	}
+	reader.Flush()
+	for batch := range reader.AllBatches() {
+		emit(record.Entries(batch, now))
+	}
 }
 
 // asLines gives what file_log does with its container operator.

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
+	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
@@ -89,6 +90,12 @@ func (r *round) build(parser *record.Parser) plog.Logs {
 	}
 	parseEntries(parser, logs, r.settings, r.now)
 
+	for _, d := range r.drafts {
+		for _, e := range d.framer.Drain(r.now) {
+			r.results = append(r.results, result{Entry: e, source: d})
+		}
+		d.framer.Recycle()
+	}
 	byMark := func(a, b result) int { return cmp.Compare(a.Mark, b.Mark) }
 	for i := 1; i < len(r.results); i++ {
 		if r.results[i].Mark < r.results[i-1].Mark {
@@ -96,7 +103,6 @@ func (r *round) build(parser *record.Parser) plog.Logs {
 			break
 		}
 	}
-	r.setClocks()
 	scopes := map[destination]plog.LogRecordSlice{}
 	var last destination
 	var records plog.LogRecordSlice
@@ -125,29 +131,12 @@ func (r *round) build(parser *record.Parser) plog.Logs {
 	return logs
 }
 
-// setClocks looks ahead in the round for the year of each source that has shown none.
-func (r *round) setClocks() {
-	unsure := func(d *draft) bool { return d.clock.Year == 0 || d.clock.Guessed }
-	for i := range r.results {
-		if res := &r.results[i]; unsure(res.source) {
-			res.source.lookout.See(res.Text, res.Time)
-		}
-	}
-	for _, d := range r.drafts {
-		// With a year set, a clock that has started must go on counting New Years.
-		if d.clock.Year == 0 || unsure(d) && d.lookout.Found() && r.settings.Year == 0 {
-			d.clock = clock.Clock{Evidence: d.lookout.Evidence(r.now), Settings: r.settings}
-		}
-		d.clock.Now = r.now
-	}
-}
-
 func (r *round) fill(to plog.LogRecord, res *result, raw plog.LogRecord, from *line, parser *record.Parser) {
 	if res.verbatim {
 		copyVerbatim(raw, to)
 		describe.Damage(to.Attributes(), false, res.Limit)
 		parser.Stats.Reach(res.Limit)
-		parser.Stats.Entries[record.FormUnknown]++
+		parser.Stats.Entries[format.FormUnknown]++
 		return
 	}
 	copyEnvelope(raw, to)
@@ -157,8 +146,8 @@ func (r *round) fill(to plog.LogRecord, res *result, raw plog.LogRecord, from *l
 	}
 	record.SetEntry(to, &res.Entry)
 	parser.Stats.Reach(res.Limit)
-	form := parser.Parse(to, &res.source.clock, stamp)
-	if form == record.FormUnknown && from != nil && from.isAllOf(&res.Entry) {
+	form := parser.Parse(to, &res.source.framer.Clock, stamp)
+	if form == format.FormUnknown && from != nil && from.isAllOf(&res.Entry) {
 		copyVerbatim(raw, to)
 	}
 }

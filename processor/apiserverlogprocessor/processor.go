@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/processor"
 	"go.uber.org/zap"
 
+	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
@@ -104,7 +105,7 @@ func (p *logsProcessor) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 
 func (p *logsProcessor) parser() *record.Parser {
 	parser := p.parsers.Get().(*record.Parser)
-	parser.Stats = record.Stats{}
+	parser.Stats = format.Stats{}
 	return parser
 }
 

@@ -8,9 +8,11 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/plog"
 
+	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
@@ -26,7 +28,7 @@ type round struct {
 	staged    []carrier
 	firstMark int
 	results   []result
-	stats     record.Stats
+	stats     format.Stats
 }
 
 // line is one raw record. Its mark is its index plus the round's firstMark.
@@ -80,7 +82,7 @@ func (r *round) collect(logs plog.Logs) {
 				s := readShipped(raw, &left)
 				if key := resourceKey + s.identity; last == nil || last.key != key {
 					if last = drafts[key]; last == nil {
-						last = &draft{key: key}
+						last = &draft{key: key, sourceState: sourceState{framer: read.New("", read.State{})}}
 						drafts[key], r.drafts = last, append(r.drafts, last)
 					}
 				}
@@ -95,11 +97,11 @@ func (r *round) frame(firstMark int) {
 	r.firstMark, r.results = firstMark, slices.Grow(r.results, len(r.lines))
 	for _, d := range r.drafts {
 		d.framer.Shared = true
-		d.framer.Emit = func(e *entry.Entry) { r.results = append(r.results, result{Entry: *e, source: d}) }
+		d.framer.Clock.Settings = r.settings
 	}
 	for i := range r.lines {
 		l, mark := &r.lines[i], firstMark+i
-		framer := &l.source.framer
+		framer := l.source.framer
 		l.source.used = r.now
 		switch {
 		case l.passesVerbatim():

@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/limit"
-	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
@@ -16,8 +15,7 @@ const forgetAfter = 10 * time.Minute
 
 // sourceState is what a source's earlier batches left behind.
 type sourceState struct {
-	framer entry.Framer
-	clock  clock.Clock
+	framer *read.Reader
 	// carriers hold the resource, scope and attributes of the records in which held entries began.
 	carriers map[int]carrier
 	bytes    int
@@ -38,7 +36,6 @@ type draft struct {
 	// reserved is what the draft has added to the table's bytes.
 	reserved int
 	origin   *envelope.Origin
-	lookout  entry.Lookout
 }
 
 // sourceTable lends each source to one round at a time. Its lock is never held while a round runs.
@@ -90,7 +87,7 @@ func (t *sourceTable) tryAcquire(drafts []*draft) (wait <-chan struct{}) {
 	}
 	for _, d := range drafts {
 		if d.stored == nil && len(t.sources) < limit.Sources {
-			t.sources[d.key] = &source{}
+			t.sources[d.key] = &source{sourceState: sourceState{framer: d.framer}}
 			d.take(t.sources[d.key])
 		}
 	}
@@ -157,7 +154,6 @@ func (t *sourceTable) release(drafts []*draft, accepted bool) (grown int) {
 		t.bytes -= d.reserved
 		if d.stored.busy = false; accepted {
 			grown += d.bytes - d.stored.bytes
-			d.framer.Emit = nil // It would keep the round's batch alive.
 			d.stored.sourceState = d.sourceState
 		}
 	}

@@ -7,25 +7,25 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/processor/apiserverlogprocessor/internal/metadata"
 )
 
 type telemetry struct {
 	*metadata.TelemetryBuilder
-	forms [record.FormCount]metric.AddOption
+	forms [format.FormCount]metric.AddOption
 }
 
 func newTelemetry(set component.TelemetrySettings) (*telemetry, error) {
 	builder, err := metadata.NewTelemetryBuilder(set)
 	t := &telemetry{TelemetryBuilder: builder}
-	for form := range record.FormCount {
+	for form := range format.FormCount {
 		t.forms[form] = metric.WithAttributeSet(attribute.NewSet(attribute.String("form", form.String())))
 	}
 	return t, err
 }
 
-func (t *telemetry) count(ctx context.Context, stats *record.Stats) {
+func (t *telemetry) count(ctx context.Context, stats *format.Stats) {
 	for form, n := range stats.Entries {
 		if n > 0 {
 			t.ProcessorApiserverLogEntries.Add(ctx, n, t.forms[form])

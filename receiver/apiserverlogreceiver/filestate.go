@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 )
 
 // stateKey holds a fileState among a file's attributes. fileconsumer keeps those
@@ -18,9 +18,8 @@ const stateKey = "apiserver.log.state"
 // fileState is what the text before a file's offset has shown.
 // It is stored in checkpoints: never rename a key.
 type fileState struct {
-	Clock    clock.Evidence `json:"clock"`
-	Position entry.Position `json:"position"`
-	Head     digest         `json:"head"`
+	read.State
+	Head digest `json:"head"`
 }
 
 func loadState(attributes map[string]any) (state fileState, ok bool) {
@@ -38,16 +37,16 @@ func (s *fileState) save(attributes map[string]any) {
 
 // lookAhead searches the first runs of a file, and the text after them, for its year and zone.
 func lookAhead(path string, runs [][]byte, end int64) clock.Evidence {
-	var lookout entry.Lookout
+	var lookout read.LookAhead
 	searched, done := 0, false
-	for i := 0; i < len(runs) && searched < entry.LookAheadBytes && !done; i++ {
+	for i := 0; i < len(runs) && searched < read.LookAheadBytes && !done; i++ {
 		searched, done = searched+len(runs[i]), lookout.Scan(runs[i])
 	}
 	// A compressed file has no text at that offset, which costs only the search.
 	if file, err := os.Open(path); err == nil {
 		defer file.Close()
 		if !done {
-			rest, _ := io.ReadAll(io.NewSectionReader(file, end, int64(max(entry.LookAheadBytes-searched, 0))))
+			rest, _ := io.ReadAll(io.NewSectionReader(file, end, int64(max(read.LookAheadBytes-searched, 0))))
 			lookout.Scan(rest)
 		}
 	}

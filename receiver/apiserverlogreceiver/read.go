@@ -3,7 +3,6 @@ package apiserverlogreceiver
 import (
 	"bytes"
 	"context"
-	"sync"
 	"time"
 	"unsafe"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
-	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
@@ -23,8 +22,6 @@ const (
 	firstRetry = 50 * time.Millisecond
 	lastRetry  = 5 * time.Second
 )
-
-var batches = sync.Pool{New: func() any { return new(entry.Batch) }}
 
 // read hands on the runs that fileconsumer found in one file. fileconsumer moves
 // its offset whatever this returns, unless ctx is done, so it returns only once
@@ -39,36 +36,34 @@ func (r *logsReceiver) read(ctx context.Context, runs [][]byte, attributes map[s
 		r.abandon(ctx, path)
 		return nil
 	}
-	file, c := record.FileAt(path), clock.Clock{Evidence: state.Clock, Now: time.Now()}
-	batch := batches.Get().(*entry.Batch)
-	defer batches.Put(batch)
-	defer batch.Reset()
-	framer := entry.Framer{Emit: batch.Add, Position: state.Position}
+	framer := read.New(path, state.State)
+	defer framer.Recycle()
 	for i, run := range runs {
 		// Each token is a copy that is ours to keep: file_log makes its strings of them in the same way.
 		framer.WriteRun(unsafe.String(unsafe.SliceData(run), len(run)))
+		batches := framer.FullBatches()
 		if i == len(runs)-1 {
 			framer.Flush()
-			r.markStalledLine(batch.Entries, run, path)
-		} else if !batch.Full() {
-			continue
+			r.markStalledLine(framer.Framed(), run, path)
+			batches = framer.AllBatches()
 		}
-		if r.deliver(ctx, batch.Entries, file, &c); ctx.Err() != nil {
-			return nil
+		for batch := range batches {
+			if r.deliver(ctx, batch); ctx.Err() != nil {
+				return nil
+			}
 		}
-		batch.Reset()
 	}
 	if before.overwritten(path) {
 		r.abandon(ctx, path)
 		return nil
 	}
-	state.Clock, state.Position = c.Evidence, framer.Position
+	state.State = framer.State()
 	state.save(attributes)
 	return nil
 }
 
 func (r *logsReceiver) firstState(path string, now glance, runs [][]byte, offsets []int64) fileState {
-	state := fileState{Clock: lookAhead(path, runs, offsets[len(runs)]), Head: digestOf(now.head)}
+	state := fileState{State: read.State{Clock: lookAhead(path, runs, offsets[len(runs)])}, Head: digestOf(now.head)}
 	if offsets[0] == 0 {
 		state.Head = digestOf(runs[0])
 		state.Position.MidEntry = hasRotatedSibling(path) // A rotation can fall between the fragments of a line.
@@ -97,15 +92,10 @@ func (r *logsReceiver) markStalledLine(entries []entry.Entry, run []byte, path s
 }
 
 // deliver retries until the batch is accepted, is refused for good, or ctx is done.
-func (r *logsReceiver) deliver(ctx context.Context, entries []entry.Entry, file record.File, c *clock.Clock) {
-	if len(entries) == 0 {
-		return
-	}
-	before := *c
+func (r *logsReceiver) deliver(ctx context.Context, batch read.Batch) {
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
 		// Consumers may change a batch before they refuse it, so each try builds its own.
-		*c = before
-		logs := record.Entries(entries, file, c, time.Now())
+		logs := record.Entries(batch, time.Now())
 		for _, resource := range logs.ResourceLogs().All() {
 			for key, value := range r.resource {
 				describe.Text(resource.Resource().Attributes(), key, value)
@@ -113,20 +103,22 @@ func (r *logsReceiver) deliver(ctx context.Context, entries []entry.Entry, file 
 		}
 		opCtx := r.report.StartLogsOp(ctx)
 		err := r.next.ConsumeLogs(opCtx, logs)
-		r.report.EndLogsOp(opCtx, metadata.Type.String(), len(entries), err)
+		r.report.EndLogsOp(opCtx, metadata.Type.String(), batch.Len(), err)
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
-			r.countPieces(ctx, entries)
+			for _, group := range batch.Groups {
+				r.countPieces(ctx, group.Entries)
+			}
 			return
 		case consumererror.IsPermanent(err):
-			r.telemetry.ReceiverApiserverLogDroppedEntries.Add(ctx, int64(len(entries)))
+			r.telemetry.ReceiverApiserverLogDroppedEntries.Add(ctx, int64(batch.Len()))
 			r.set.Logger.Error("The pipeline refused entries for good; reading goes on",
-				zap.Int("entries", len(entries)), zap.String("path", file.Path), zap.Error(err))
+				zap.Int("entries", batch.Len()), zap.String("path", batch.Path), zap.Error(err))
 			return
 		case wait == firstRetry:
-			r.set.Logger.Warn("The pipeline refused entries; retrying until it takes them", zap.String("path", file.Path), zap.Error(err))
+			r.set.Logger.Warn("The pipeline refused entries; retrying until it takes them", zap.String("path", batch.Path), zap.Error(err))
 		}
 		select {
 		case <-ctx.Done():

@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
-	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 // OtherError is the error.type of a cause that ErrorTypes does not list.
@@ -78,7 +78,7 @@ func readCallError(m *Match, value string) {
 	}
 	readError(m, reason)
 	authority, _, _ := strings.Cut(url[len("https://"):], "/")
-	host, port := request.SplitAddress(authority)
+	host, port := apiurl.SplitAddress(authority)
 	m.addText(attr.URLFull, url)
 	m.addText(attr.ServerAddress, host)
 	m.addInt(attr.ServerPort, port)

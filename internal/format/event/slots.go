@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
-	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 // maxValue keeps a huge message from being copied into attributes too.
@@ -176,7 +176,7 @@ func list(key string) *slot {
 
 func address(hostKey, portKey string) *slot {
 	return &slot{keys: []string{hostKey, portKey}, oneWord: true, read: func(m *Match, value string) {
-		host, port := request.SplitAddress(value)
+		host, port := apiurl.SplitAddress(value)
 		m.addText(hostKey, host)
 		m.addInt(portKey, port)
 	}}

@@ -21,8 +21,8 @@ type Block struct {
 	// Incomplete means that lines are missing or could not be read.
 	Incomplete bool
 	Limit      limit.Name
-
-	text string
+	// Text is the whole block, without its klog header.
+	Text string
 }
 
 // Node is the root trace, a nested trace or a step.
@@ -34,11 +34,11 @@ type Node struct {
 	Start, End time.Duration
 	// EndEstimated means that the log leaves End open by more than a few milliseconds.
 	EndEstimated bool
-	Children     []*Node
+	// CertainEnd is the offset until which a nested trace surely ran, where hidden work may follow it.
+	CertainEnd time.Duration
+	Children   []*Node
 
 	times itemTimes
-	// certain is the offset until which a nested trace surely ran, where hidden work may follow it.
-	certain time.Duration
 }
 
 // unnumbered starts a block of Kubernetes 1.7 or earlier.
@@ -61,7 +61,7 @@ func Parse(text string) (*Block, bool) {
 	}
 	// Only the number tells a line's start from a line break inside a field.
 	lines := splitLines(rest, text[:len(text)-len(rest)], make([]string, 0, 16))
-	b := &Block{text: text}
+	b := &Block{Text: text}
 	b.Number, _ = strconv.ParseInt(number, 10, 64)
 	if !b.readOpening(lines[0]) {
 		return nil, false
@@ -106,6 +106,9 @@ func Printed(text string) (clock.Date, bool) {
 	}
 	return b.Ended(), ok
 }
+
+// AuditID returns the id of the request that the block belongs to, or "".
+func (b *Block) AuditID() string { return b.Root.Fields.Get("audit-id") }
 
 // Ended returns the date of the root's end, in the terms of Started.
 func (b *Block) Ended() clock.Date {

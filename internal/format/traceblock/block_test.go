@@ -36,12 +36,11 @@ func outline(n *Node) string {
 	return strings.Join(parts, " ")
 }
 
-func TestTimesAndCauses(t *testing.T) {
-	f := func(name, want, cause string, lines ...string) {
+func TestTimes(t *testing.T) {
+	f := func(name, want string, lines ...string) {
 		t.Run(name, func(t *testing.T) {
 			b := parse(t, lines...)
 			assert.Equal(t, want, outline(&b.Root))
-			assert.Equal(t, cause, b.Cause().String())
 		})
 	}
 	root := func(name string, millis int) string {
@@ -50,34 +49,34 @@ func TestTimesAndCauses(t *testing.T) {
 	const recent = ` accept:,audit-id:,client:,api-group:,api-version:v1,name:,subresource:,namespace:,protocol:,resource:pods,scope:,url:/,user-agent:,verb:LIST`
 
 	f("a nested trace's printed length is not its own",
-		"Call mutating webhook[2,601](Request completed[2,601]) Create etcd3[602,1302](Txn call succeeded[603,1302]) Writing http response done[1302,1399]", "etcd",
+		"Call mutating webhook[2,601](Request completed[2,601]) Create etcd3[602,1302](Txn call succeeded[603,1302]) Writing http response done[1302,1399]",
 		root(`"Create"`, 1400), `["Call mutating webhook" 1397ms (00:52:12.002)`, ` ---"Request completed" 599ms (00:52:12.601)]`,
 		`["Create etcd3" 797ms (00:52:12.602)`, ` ---"Txn call succeeded" 699ms (00:52:13.302)]`, `---"Writing http response done" 97ms (00:52:13.399)`)
 	f("webhooks inside an etcd update",
-		"GuaranteedUpdate etcd3[0,1440](About to Encode[1,1439]) Call validating webhook[1,1440]~ Call validating webhook[2,702]~(Request completed[2,702])", "webhook",
+		"GuaranteedUpdate etcd3[0,1440](About to Encode[1,1439]) Call validating webhook[1,1440]~ Call validating webhook[2,702]~(Request completed[2,702])",
 		root(`"Patch"`, 1440), `["GuaranteedUpdate etcd3" 1440ms (00:52:12.000)`, ` ---"About to Encode" 1438ms (00:52:13.439)]`,
 		`["Call validating webhook" 1439ms (00:52:12.001)]`, `["Call validating webhook" 1438ms (00:52:12.002)`, ` ---"Request completed" 700ms (00:52:12.702)]`)
 	f("a step that overlaps a trace does not end it",
-		"GuaranteedUpdate etcd3[4,688](Txn call completed[4,688]) Object stored in database[4,688]", "etcd",
+		"GuaranteedUpdate etcd3[4,688](Txn call completed[4,688]) Object stored in database[4,688]",
 		root(`"Patch"`, 688), `["GuaranteedUpdate etcd3" 684ms (00:52:12.004)`, ` ---"Txn call completed" 684ms (00:52:12.688)]`, `---"Object stored in database" 684ms (00:52:12.688)`)
-	f("the next step ends a trace", "List etcd3[0,980]~ Writing http response done[980,2680]", "response",
+	f("the next step ends a trace", "List etcd3[0,980]~ Writing http response done[980,2680]",
 		root(`"List"`, 2680), `["List etcd3" 2680ms (00:52:12.000)]`, `---"Writing http response done" 1700ms (00:52:14.680)`)
-	f("at -v=4 it does so exactly", "About to List from storage[0,0] List etcd3[0,30] Listing from storage done[30,30]", "unknown",
+	f("at -v=4 it does so exactly", "About to List from storage[0,0] List etcd3[0,30] Listing from storage done[30,30]",
 		root(`"List"`, 900), `---"About to List from storage" 0ms (00:52:12.000)`, `["List etcd3" 900ms (00:52:12.000)]`, `---"Listing from storage done" 0ms (00:52:12.030)`)
-	f("an old list that shows only etcd", "List etcd3[0,2000]~", "etcd", root(`"List" url:/`, 2000), `["List etcd3" 2000ms (00:52:12.000)]`)
-	f("a recent one may hide its response", "List etcd3[0,2000]~", "unknown", root(`"List"`+recent, 2000), `["List etcd3" 2000ms (00:52:12.000)]`)
-	f("but not for most of 20 s", "List etcd3[0,20000]~", "etcd", root(`"List"`+recent, 20000), `["List etcd3" 20000ms (00:52:12.000)]`)
-	f("a read passed to etcd", "cacher.Get[0,700]~", "etcd", root(`"Get"`, 700), `["cacher.Get" audit-id:,key:/a,resource-version: 700ms (00:52:12.000)]`)
-	f("a read from the cache", "cacher.Get[0,700]~", "cache", root(`"Get"`, 700), `["cacher.Get" audit-id:,key:/a,resource-version:9 700ms (00:52:12.000)]`)
-	f("an old write could be admission or etcd", "Object stored in database[0,700]", "unknown", root(`"Create"`, 700), `---"Object stored in database" 700ms (00:52:12.700)`)
-	f("a pod's log is not in etcd", "About to write a response[0,700]", "unknown",
+	f("an old list that shows only etcd", "List etcd3[0,2000]~", root(`"List" url:/`, 2000), `["List etcd3" 2000ms (00:52:12.000)]`)
+	f("a recent one may hide its response", "List etcd3[0,2000]~", root(`"List"`+recent, 2000), `["List etcd3" 2000ms (00:52:12.000)]`)
+	f("but not for most of 20 s", "List etcd3[0,20000]~", root(`"List"`+recent, 20000), `["List etcd3" 20000ms (00:52:12.000)]`)
+	f("a read passed to etcd", "cacher.Get[0,700]~", root(`"Get"`, 700), `["cacher.Get" audit-id:,key:/a,resource-version: 700ms (00:52:12.000)]`)
+	f("a read from the cache", "cacher.Get[0,700]~", root(`"Get"`, 700), `["cacher.Get" audit-id:,key:/a,resource-version:9 700ms (00:52:12.000)]`)
+	f("an old write could be admission or etcd", "Object stored in database[0,700]", root(`"Create"`, 700), `---"Object stored in database" 700ms (00:52:12.700)`)
+	f("a pod's log is not in etcd", "About to write a response[0,700]",
 		root(`"Get" url:/api/v1/namespaces/a/pods/p/log`, 700), `---"About to write a response" 700ms (00:52:12.700)`)
-	f("a negative step", "a[5,5]", "unknown", root(`"x"`, 700), `---"a" -600ms (00:52:12.005)`)
-	f("midnight", "a[0,900] b[900,1500]", "unknown",
+	f("a negative step", "a[5,5]", root(`"x"`, 700), `---"a" -600ms (00:52:12.005)`)
+	f("midnight", "a[0,900] b[900,1500]",
 		`"x" (31-Dec-2025 23:59:59.000) (total time: 1500ms):`, `---"a" 900ms (23:59:59.900)`, `---"b" 600ms (00:00:00.500)`)
-	f("days", "a[0,172801000]", "unknown", root(`"x"`, 172801000), `---"a" 172801000ms (00:52:13.000)`)
-	f("summer time begins", "a[0,1500]", "unknown", `"x" (29-Mar-2026 01:59:59.000) (total time: 1500ms):`, `---"a" 1500ms (03:00:00.500)`)
-	f("seconds printed as 00, after a hidden step", "a[100,2400] b[2400,49000]", "unknown",
+	f("days", "a[0,172801000]", root(`"x"`, 172801000), `---"a" 172801000ms (00:52:13.000)`)
+	f("summer time begins", "a[0,1500]", `"x" (29-Mar-2026 01:59:59.000) (total time: 1500ms):`, `---"a" 1500ms (03:00:00.500)`)
+	f("seconds printed as 00, after a hidden step", "a[100,2400] b[2400,49000]",
 		root(`"x"`, 49000), `---"a" 2300ms (00:52:00.400)`, `---"b" 46600ms (00:53:00.000)`)
 }
 
@@ -165,7 +164,6 @@ func FuzzParse(f *testing.F) {
 		if !ok {
 			return
 		}
-		b.Cause()
 		var check func(parent *Node)
 		check = func(parent *Node) {
 			for _, child := range parent.Children {

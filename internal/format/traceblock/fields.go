@@ -15,11 +15,12 @@ type Fields []Field
 
 // Get returns a key's value, or "".
 func (fs Fields) Get(key string) string {
-	value, _ := fs.lookup(key)
+	value, _ := fs.Lookup(key)
 	return value
 }
 
-func (fs Fields) lookup(key string) (string, bool) {
+// Lookup returns a key's value, and whether the key was printed.
+func (fs Fields) Lookup(key string) (string, bool) {
 	for _, f := range fs {
 		if f.Key == key {
 			return f.Value, true
@@ -169,7 +170,7 @@ func splitAtAnyKey(text string) Fields {
 		}
 		if n := fieldKeyLen(text[i+1:]); n > 0 {
 			key := text[i+1 : i+1+n]
-			if _, seen := fields.lookup(key); !seen {
+			if _, seen := fields.Lookup(key); !seen {
 				last.Value = text[start:i]
 				fields, start = append(fields, Field{Key: key}), i+n+2
 			}

@@ -49,7 +49,7 @@ func splitUnquotedName(text string) (string, Fields) {
 //	"Create /api/v1/pods" [30.0018s] [30.0005s] END
 func parseUnnumbered(text string) (*Block, bool) {
 	lines := splitLines(strings.TrimSpace(text), "", nil)
-	b := &Block{Number: -1, text: text}
+	b := &Block{Number: -1, Text: text}
 	name, quoted, ok := b.readUnnumberedOpening(lines[0])
 	if !ok {
 		return nil, false

@@ -100,7 +100,7 @@ func (t timer) inferEnds(parent *Node) {
 		if item.End = latest; !exact && item.endsWithItsLastStep() {
 			item.End = earliest
 		}
-		item.certain = item.End
+		item.CertainEnd = item.End
 		t.inferEnds(item)
 	}
 }
@@ -150,7 +150,7 @@ func (n *Node) endsWithItsLastStep() bool {
 // From 1.32 that is also how one looks whose response was slow to encode or send.
 // The fields of 1.29 to 1.31 are the same, so those are doubted too.
 func (t timer) allowForHiddenResponse(root *Node) {
-	if _, recent := root.Fields.lookup("api-group"); !recent || root.Name != "List" || t.verbose || len(root.Children) == 0 {
+	if _, recent := root.Fields.Lookup("api-group"); !recent || root.Name != "List" || t.verbose || len(root.Children) == 0 {
 		return
 	}
 	last := root.Children[len(root.Children)-1]
@@ -161,7 +161,7 @@ func (t timer) allowForHiddenResponse(root *Node) {
 	for _, child := range last.Children {
 		seen = max(seen, child.End)
 	}
-	last.certain = min(max(seen, last.End-hiddenResponse), last.End)
+	last.CertainEnd = min(max(seen, last.End-hiddenResponse), last.End)
 }
 
 func clamp(d, low, high time.Duration) time.Duration { return min(max(d, low), high) }

@@ -7,10 +7,10 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
-	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 // Text sets an attribute unless its value is empty.
@@ -29,9 +29,9 @@ func Damage(to pcommon.Map, incomplete bool, reached limit.Name) {
 }
 
 // Target writes what a request names.
-func Target(to pcommon.Map, t *request.Target, verb string) {
+func Target(to pcommon.Map, t *apiurl.Target, verb string) {
 	Text(to, attr.Verb, verb)
-	Text(to, attr.Method, request.Method(verb))
+	Text(to, attr.Method, apiurl.Method(verb))
 	Text(to, attr.URLPath, t.Path)
 	Text(to, attr.URLQuery, t.Query)
 	Text(to, attr.Route, t.Route)
@@ -55,13 +55,13 @@ func Block(to pcommon.Map, b *traceblock.Block, cause string) {
 
 // Node writes the fields of a trace or step.
 func Node(to pcommon.Map, n *traceblock.Node) {
-	var target request.Target
+	var target apiurl.Target
 	var verb string
 	isRequest := n.IsRequest()
 	if isRequest {
 		target, verb = requestOf(n)
 		Target(to, &target, verb)
-		if target.LongRunning(verb) {
+		if target.IsLongRunning(verb) {
 			to.PutBool(attr.LongRunning, true)
 		}
 	}
@@ -96,8 +96,8 @@ var verbsOfNames = map[string]string{
 }
 
 // requestOf returns what a request's trace names. From 1.26 its fields say what its path otherwise has to.
-func requestOf(n *traceblock.Node) (target request.Target, verb string) {
-	target, verb = request.ParsePath(n.Fields.Get("url")), verbsOfNames[n.Name]
+func requestOf(n *traceblock.Node) (target apiurl.Target, verb string) {
+	target, verb = apiurl.ParsePath(n.Fields.Get("url")), verbsOfNames[n.Name]
 	for _, f := range n.Fields {
 		if part := requestPart(&target, &verb, f.Key); part != nil && f.Value != "" {
 			*part = f.Value
@@ -107,7 +107,7 @@ func requestOf(n *traceblock.Node) (target request.Target, verb string) {
 }
 
 // requestPart returns where a request's field belongs, or nil if it is no part of its target.
-func requestPart(t *request.Target, verb *string, key string) *string {
+func requestPart(t *apiurl.Target, verb *string, key string) *string {
 	switch key {
 	case "url":
 		return &t.Path

@@ -8,10 +8,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
-	"github.com/apiserverlog/apiserverlog/internal/format/klog"
+	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
@@ -29,45 +30,18 @@ const (
 	StageParsed = "parsed"
 )
 
-// File is where a batch of entries was read.
-type File struct {
-	Path   string
-	Origin envelope.Origin
-}
-
-// FileAt describes a file by its path, which is "" for standard input.
-func FileAt(path string) File {
-	path = strings.ToValidUTF8(path, "\uFFFD")
-	return File{Path: path, Origin: envelope.FromPath(path)}
-}
-
 // Entries builds a batch of unparsed entries, with a resource for each origin.
-// c is the file's clock before the first of them; it is moved past the last.
-func Entries(entries []entry.Entry, file File, c *clock.Clock, observed time.Time) plog.Logs {
+func Entries(batch read.Batch, observed time.Time) plog.Logs {
 	logs := plog.NewLogs()
-	var records plog.LogRecordSlice
-	byOrigin := map[envelope.Origin]plog.LogRecordSlice{}
-	follow := follower{clock: c}
-	for i := range entries {
-		e := &entries[i]
-		if i == 0 || !e.Origin.Same(&entries[i-1].Origin) {
-			origin, known := e.Origin, false
-			origin.Writer = ""
-			if records, known = byOrigin[origin]; !known {
-				follow.catchUp()
-				records = addScope(logs, origin.Within(file.Origin), file.Path, c.Evidence)
-				byOrigin[origin] = records
-			}
-			if i == 0 {
-				records.EnsureCapacity(len(entries))
-			}
+	for _, group := range batch.Groups {
+		records := addScope(logs, group.Origin, batch.Path, group.Evidence)
+		records.EnsureCapacity(len(group.Entries))
+		for i := range group.Entries {
+			r := records.AppendEmpty()
+			r.SetObservedTimestamp(pcommon.Timestamp(observed.UnixNano()))
+			SetEntry(r, &group.Entries[i])
 		}
-		r := records.AppendEmpty()
-		r.SetObservedTimestamp(pcommon.Timestamp(observed.UnixNano()))
-		SetEntry(r, e)
-		follow.see(e)
 	}
-	follow.catchUp()
 	return logs
 }
 
@@ -81,32 +55,6 @@ func SetEntry(r plog.LogRecord, e *entry.Entry) {
 		describe.Text(r.Attributes(), attr.Prefix, strings.ToValidUTF8(e.Prefix, "\uFFFD"))
 		describe.Damage(r.Attributes(), e.Incomplete, e.Limit)
 	}
-}
-
-// follower keeps a file's clock in step with its entries, without parsing them.
-type follower struct {
-	clock *clock.Clock
-	// dated is the last entry that prints a full date. It is read only when the date matters.
-	dated string
-}
-
-func (f *follower) see(e *entry.Entry) {
-	if klog.HasStamp(e.Text) {
-		if day := klog.Day(e.Text); !f.clock.IsOn(day) && day.Exists() {
-			f.catchUp()
-			f.clock.Advance(day)
-		}
-	}
-	if e.Dated {
-		f.dated = e.Text
-	}
-}
-
-func (f *follower) catchUp() {
-	if date, ok := entry.FullDate(f.dated); ok {
-		f.clock.Learn(date)
-	}
-	f.dated = ""
 }
 
 func addScope(logs plog.Logs, origin envelope.Origin, path string, evidence clock.Evidence) plog.LogRecordSlice {
@@ -160,7 +108,7 @@ func (p *Parser) ParseEntries(resource pcommon.Resource, scope plog.ScopeLogs, s
 		if reached, ok := r.Attributes().Get(attr.Limit); ok {
 			p.Stats.Reach(limit.Known(reached.Str()))
 		}
-		if p.Parse(r, &c, clock.Stamp{UnixNano: int64(r.Timestamp())}) == FormUnknown && notUnderstood != nil {
+		if p.Parse(r, &c, clock.Stamp{UnixNano: int64(r.Timestamp())}) == format.FormUnknown && notUnderstood != nil {
 			notUnderstood(r.Body().Str())
 		}
 	}

@@ -13,24 +13,25 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/span"
+	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 )
 
 // path returns a function that takes a run through the work of all three components.
 func path() func(run string) {
-	var batch entry.Batch
 	var parser record.Parser
 	return func(run string) {
 		now := time.Now()
-		framer, c := entry.Framer{Emit: batch.Add}, clock.Clock{Evidence: clock.Guess(now), Now: now}
-		framer.WriteRun(run)
-		framer.Flush()
-		logs := record.Entries(batch.Entries, record.File{}, &c, now)
-		resource := logs.ResourceLogs().At(0)
-		parser.ParseEntries(resource.Resource(), resource.ScopeLogs().At(0), clock.Settings{}, now, nil)
-		span.Options{FromAudit: true, MinDuration: time.Second}.FromLogs(logs)
-		batch.Reset()
+		reader := read.New("", read.State{Clock: clock.Guess(now)})
+		defer reader.Recycle()
+		reader.WriteRun(run)
+		reader.Flush()
+		for batch := range reader.AllBatches() {
+			logs := record.Entries(batch, now)
+			resource := logs.ResourceLogs().At(0)
+			parser.ParseEntries(resource.Resource(), resource.ScopeLogs().At(0), clock.Settings{}, now, nil)
+			span.Options{FromAudit: true, MinDuration: time.Second}.FromLogs(logs)
+		}
 	}
 }
 

@@ -7,40 +7,42 @@ import (
 	"github.com/tidwall/gjson"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
+	"github.com/apiserverlog/apiserverlog/internal/format/logrus"
 	"github.com/apiserverlog/apiserverlog/internal/format/rusttracing"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 // parseJSON reads an audit event, or a line of klog's JSON format or of zap.
-func (p *Parser) parseJSON(text string) (form Form, original string) {
+func (p *Parser) parseJSON(text string) (form format.Form, original string) {
 	object, ok := jsontext.Object(strings.TrimSuffix(text, ",")) // A line out of an array has a comma.
 	if !ok {
 		if jsontext.TooDeep(text) {
 			p.reach(limit.JSONShape)
 		}
-		return FormUnknown, text
+		return format.FormUnknown, text
 	}
 	if request.IsAudit(text) && p.audit.Parse(object) {
 		p.putAudit()
 		if !p.KeepAuditObjects && len(p.audit.Objects) > 0 {
 			text = p.dropObjects(object, text)
 		}
-		return FormAudit, text
+		return format.FormAudit, text
 	}
 	line, err := klog.ParseJSON(object, p.pairs[:0])
 	if err != nil {
 		if errors.Is(err, klog.ErrTooManyPairs) {
 			p.reach(limit.PairCount)
 		}
-		return FormUnknown, text
+		return format.FormUnknown, text
 	}
 	p.pairs = line.Pairs
 	p.setDate(line.Date)
@@ -49,7 +51,7 @@ func (p *Parser) parseJSON(text string) (form Form, original string) {
 	if from.file, from.line, ok = klog.SplitCaller(line.Caller); !ok && line.Caller != "" {
 		line.Pairs = append(line.Pairs, klog.Pair{Key: "caller", Value: line.Caller})
 	}
-	return p.putMessage(FormJSON, line.Message, line.Pairs, from), text
+	return p.putMessage(format.FormJSON, line.Message, line.Pairs, from), text
 }
 
 // dropObjects also removes the copies of an audit event's objects that a shipper has made.
@@ -73,22 +75,22 @@ func (p *Parser) setDate(date clock.Date) {
 }
 
 // parseOther reads the formats that are found beside the apiserver's own.
-func (p *Parser) parseOther(text string) Form {
+func (p *Parser) parseOther(text string) format.Form {
 	if p.audit.ParseLegacy(text) {
 		p.putAudit()
-		return FormAudit
+		return format.FormAudit
 	}
 	if line, ok := rusttracing.Parse(text); ok {
 		p.putRustLine(&line)
-		return FormOther
+		return format.FormOther
 	}
 	if _, isBanner := envelope.FromBanner(text); isBanner || p.parseLogrus(text) || p.parseLogrusOnTerminal(text) {
-		return FormOther
+		return format.FormOther
 	}
-	if date, ok := entry.FullDate(text); ok {
+	if date, ok := format.FullDate(text); ok {
 		p.clock.Learn(date)
 	}
-	return FormUnknown
+	return format.FormUnknown
 }
 
 // parseLogrus reads k3s's own `time="..." level=info msg="..."`.
@@ -109,7 +111,8 @@ func (p *Parser) parseLogrus(text string) bool {
 
 // parseLogrusOnTerminal reads what k3s prints when it is run by hand. Nothing sets its pairs apart from its message.
 func (p *Parser) parseLogrusOnTerminal(text string) bool {
-	stamp, message, ok := entry.CutLogrusOnTerminal(text)
+	line, ok := logrus.Parse(text, nil)
+	stamp, message := line.Stamp, line.Message
 	if !ok {
 		return false
 	}
@@ -121,7 +124,7 @@ func (p *Parser) parseLogrusOnTerminal(text string) bool {
 
 // setLogrusTime keeps a stamp that is no date as a pair.
 func (p *Parser) setLogrusTime(text, stamp string) {
-	if date, ok := entry.FullDate(text); ok {
+	if date, ok := format.FullDate(text); ok {
 		p.setDate(date)
 	} else {
 		p.attrs.PutStr(attr.PairPrefix+"time", stamp)
@@ -145,14 +148,14 @@ func (p *Parser) putRustLine(line *rusttracing.Line) {
 	describe.Text(p.attrs, attr.URLFull, url)
 	if _, located, ok := strings.Cut(url, "://"); ok {
 		slash := strings.IndexByte(located+"/", '/')
-		host, port := request.SplitAddress(located[:slash])
+		host, port := apiurl.SplitAddress(located[:slash])
 		describe.Text(p.attrs, attr.ServerAddress, host)
 		if port != 0 {
 			p.attrs.PutInt(attr.ServerPort, int64(port))
 		}
 		url = located[slash:]
 	}
-	target := request.ParseURI(url)
+	target := apiurl.Parse(url)
 	describe.Target(p.attrs, &target, "")
 	describe.Text(p.attrs, attr.Method, line.Fields.Get("http.method"))
 }

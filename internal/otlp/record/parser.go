@@ -8,14 +8,15 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
+	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
+	"github.com/apiserverlog/apiserverlog/internal/format/golog"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 	"github.com/apiserverlog/apiserverlog/internal/request/id"
 )
@@ -32,7 +33,7 @@ type Options struct {
 // Parser structures records. It reuses its buffers, so one goroutine may use it at a time.
 type Parser struct {
 	Options
-	Stats Stats
+	Stats format.Stats
 
 	// What the record being parsed has, and what dates it.
 	record  plog.LogRecord
@@ -50,10 +51,10 @@ type Parser struct {
 }
 
 // Parse fills in a record whose body is one entry, and returns the entry's form.
-func (p *Parser) Parse(r plog.LogRecord, c *clock.Clock, wrapper clock.Stamp) Form {
+func (p *Parser) Parse(r plog.LogRecord, c *clock.Clock, wrapper clock.Stamp) format.Form {
 	p.record, p.attrs, p.clock, p.wrapper = r, r.Attributes(), c, wrapper
 	p.jsonBudget = limit.JSONValues
-	form := FormUnknown
+	form := format.FormUnknown
 	if r.Body().Type() == pcommon.ValueTypeStr {
 		text := r.Body().Str()
 		var original string
@@ -67,32 +68,32 @@ func (p *Parser) Parse(r plog.LogRecord, c *clock.Clock, wrapper clock.Stamp) Fo
 	return form
 }
 
-func (p *Parser) parse(text string) (form Form, original string) {
+func (p *Parser) parse(text string) (form format.Form, original string) {
 	var header klog.Header
 	if message, ok := header.Parse(text); ok {
 		return p.parseKlog(&header, message), text
 	}
 	switch {
 	case text == "":
-		return FormUnknown, text
+		return format.FormUnknown, text
 	case text[0] == '{':
 		return p.parseJSON(text)
 	case traceblock.Starts(text):
 		return p.parseBlock(text, 0), text
-	case entry.IsCrash(text):
+	case golog.IsCrash(text):
 		p.setSeverity('F')
 		p.record.SetEventName(attr.EventCrash)
-	case entry.IsServerPanic(text):
+	case golog.IsServerPanic(text):
 		p.setSeverity('E')
 		p.record.SetEventName("apiserver.panic.recovered")
 	case !strings.HasPrefix(text, "goroutine "):
 		return p.parseOther(text), text
 	}
 	p.putStack(text)
-	return FormDump, text
+	return format.FormDump, text
 }
 
-func (p *Parser) parseKlog(header *klog.Header, message string) Form {
+func (p *Parser) parseKlog(header *klog.Header, message string) format.Form {
 	if traceblock.Starts(message) {
 		if date, ok := traceblock.Printed(message); ok {
 			p.clock.Learn(date)
@@ -103,11 +104,11 @@ func (p *Parser) parseKlog(header *klog.Header, message string) Form {
 	p.setSeverity(header.Severity)
 	p.Stats.GuessedYear = p.Stats.GuessedYear || p.clock.YearIsGuessed()
 
-	form, pairs := FormText, p.pairs[:0]
+	form, pairs := format.FormText, p.pairs[:0]
 	if message != "" && message[0] == '"' {
 		body, parsed, err := klog.ParseStructured(message, pairs)
 		if err == nil {
-			form, message, pairs, p.pairs = FormStructured, body, parsed, parsed
+			form, message, pairs, p.pairs = format.FormStructured, body, parsed, parsed
 		} else if errors.Is(err, klog.ErrTooManyPairs) {
 			p.reach(limit.PairCount)
 		}
@@ -122,7 +123,7 @@ type place struct {
 }
 
 // putMessage writes what klog's two formats share. The record's time is already set.
-func (p *Parser) putMessage(form Form, message string, pairs klog.Pairs, from place) Form {
+func (p *Parser) putMessage(form format.Form, message string, pairs klog.Pairs, from place) format.Form {
 	const (
 		placeAttributes   = 3
 		requestAttributes = 18
@@ -133,7 +134,7 @@ func (p *Parser) putMessage(form Form, message string, pairs klog.Pairs, from pl
 		p.putPlace(from)
 		p.putPairs(&p.pairKeys, attr.PairPrefix, pairs)
 	}
-	if form != FormStructured && traceblock.Starts(message) {
+	if form != format.FormStructured && traceblock.Starts(message) {
 		put(requestAttributes + 4)
 		return p.parseBlock(message, int64(p.record.Timestamp()))
 	}
@@ -141,7 +142,7 @@ func (p *Parser) putMessage(form Form, message string, pairs klog.Pairs, from pl
 		put(requestAttributes)
 		p.record.SetEventName(attr.EventRequest)
 		p.putRequest(&p.request)
-		return FormRequest
+		return format.FormRequest
 	}
 	p.match.Find(message, pairs)
 	put(len(p.match.Attributes))
@@ -202,10 +203,10 @@ func (p *Parser) putStack(text string) {
 }
 
 // parseBlock reads a Trace block whose entry was logged at printed, or 0 if it has no header.
-func (p *Parser) parseBlock(text string, printed int64) Form {
+func (p *Parser) parseBlock(text string, printed int64) format.Form {
 	block, ok := traceblock.Parse(text)
 	if !ok {
-		return FormUnknown
+		return format.FormUnknown
 	}
 	ended := block.Ended()
 	end := ended.Time.UnixNano()
@@ -225,14 +226,14 @@ func (p *Parser) parseBlock(text string, printed int64) Form {
 		p.Stats.IncompleteBlocks++
 	}
 	p.Stats.Reach(block.Limit)
-	trace, root := block.IDs()
+	trace, root := request.BlockIDs(block)
 	p.record.SetEventName(attr.EventTrace)
 	p.record.SetTraceID(trace)
 	p.record.SetSpanID(root)
 	p.attrs.PutInt(attr.TraceStart, end-int64(block.Root.End))
 	p.attrs.PutDouble(attr.Duration, block.Root.End.Seconds())
-	describe.Block(p.attrs, block, block.Cause().String())
-	return FormBlock
+	describe.Block(p.attrs, block, request.BlockShares(block).Largest(block.Root.End).String())
+	return format.FormBlock
 }
 
 func (p *Parser) setSeverity(letter byte) {

@@ -11,6 +11,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/request"
 	"github.com/apiserverlog/apiserverlog/internal/request/id"
 )
 
@@ -35,8 +36,8 @@ func (o Options) addBlock(out *lazySpans, r plog.LogRecord) {
 	// The processor has worked these out, unless something since has taken them off the record.
 	why := describe.TextOf(r.Attributes(), attr.Cause)
 	if t.trace, t.root = r.TraceID(), r.SpanID(); t.trace.IsEmpty() || t.root.IsEmpty() || why == "" {
-		t.trace, t.root = block.IDs()
-		why = block.Cause().String()
+		t.trace, t.root = request.BlockIDs(block)
+		why = request.BlockShares(block).Largest(block.Root.End).String()
 	}
 	root := t.addSpan(&block.Root, attr.SpanBlock, len(block.Root.Fields)+10)
 	describe.Block(root.Attributes(), block, why)

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/golog"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
+	"github.com/apiserverlog/apiserverlog/internal/format/logrus"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
@@ -119,7 +121,7 @@ func (f *Framer) beginAfter(current int, l *envelope.Line, kind shape, wrap stri
 	case headerLine:
 		p.readHeaderLine()
 	case loneLine:
-		p.Dated = p.Text[0] == '{' || p.Text[0] == 'L' || p.Text[0] == 't' || hasGoLogStamp(p.Text) || isLogrusOnTerminal(p.Text)
+		p.Dated = p.Text[0] == '{' || p.Text[0] == 'L' || p.Text[0] == 't' || golog.HasStamp(p.Text) || logrus.IsOnTerminal(p.Text)
 	case dumpStart:
 		p.expects = stackDump
 	case plainLine:

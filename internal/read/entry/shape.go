@@ -3,7 +3,9 @@ package entry
 import (
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/golog"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
+	"github.com/apiserverlog/apiserverlog/internal/format/logrus"
 	"github.com/apiserverlog/apiserverlog/internal/format/rusttracing"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
@@ -34,9 +36,9 @@ func shapeOf(line string) shape {
 	case envelope.StartsJSONEntry(line), hasAnyPrefix(line, `time="`, "Flag --", "Log file created at: "),
 		strings.HasPrefix(line, `{"`) && strings.Contains(line, `"msg":`), strings.HasPrefix(line, `{"`) && strings.Contains(line, `"auditID":`):
 		return loneLine
-	case IsCrash(line), IsServerPanic(line):
+	case golog.IsCrash(line), golog.IsServerPanic(line):
 		return dumpStart
-	case hasGoLogStamp(line), isLogrusOnTerminal(line), strings.HasPrefix(line, "[restful] "), rusttracing.Starts(line), strings.Contains(line[:min(len(line), 48)], "AUDIT: id="):
+	case golog.HasStamp(line), logrus.IsOnTerminal(line), strings.HasPrefix(line, "[restful] "), rusttracing.Starts(line), strings.Contains(line[:min(len(line), 48)], "AUDIT: id="):
 		return loneLine
 	}
 	return plainLine
@@ -56,40 +58,6 @@ func Recognizes(text string) bool {
 		}
 	}
 	return false
-}
-
-// IsCrash reports whether text starts as the Go runtime's last words do.
-func IsCrash(text string) bool {
-	return hasAnyPrefix(text, "panic: ", "fatal error: ", "SIGQUIT: ", "SIGABRT: ", "SIGSEGV: ", "SIGILL: ", "SIGBUS: ")
-}
-
-// IsServerPanic reports whether text is net/http's report of a handler's panic.
-func IsServerPanic(text string) bool {
-	if hasGoLogStamp(text) {
-		text = text[len(goLogStamp):]
-	}
-	return hasAnyPrefix(text, "http: panic serving ", "http2: panic serving ")
-}
-
-const goLogStamp = "2025/12/30 21:51:47 "
-
-func hasGoLogStamp(s string) bool {
-	return len(s) > len(goLogStamp) && s[4] == '/' && s[7] == '/' && s[10] == ' ' && s[13] == ':' && s[16] == ':' && s[19] == ' '
-}
-
-// CutLogrusOnTerminal splits `WARN[2020-06-01T07:50:24Z] text`, whose stamp can also be the seconds since the start.
-func CutLogrusOnTerminal(line string) (stamp, message string, ok bool) {
-	if len(line) < 6 || line[5]-'0' > 9 || !hasAnyPrefix(line, "INFO[", "WARN[", "ERRO[", "FATA[", "PANI[", "DEBU[", "TRAC[") {
-		return "", "", false
-	}
-	stamp, message, _ = strings.Cut(line[5:], " ")
-	stamp, ok = strings.CutSuffix(stamp, "]")
-	return stamp, strings.TrimRight(message, " "), ok
-}
-
-func isLogrusOnTerminal(line string) bool {
-	_, _, ok := CutLogrusOnTerminal(line)
-	return ok
 }
 
 // standsApart reports whether a line that we do not understand is plainly no part of the

@@ -1,4 +1,4 @@
-package record
+package format
 
 import "github.com/apiserverlog/apiserverlog/internal/limit"
 

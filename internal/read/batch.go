@@ -1,0 +1,157 @@
+package read
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
+)
+
+// A batch is full once it reaches either size. That keeps it in the
+// CPU's cache, and far below what gRPC accepts.
+const (
+	batchEntries = 512
+	batchBytes   = 128 << 10
+)
+
+// Batch is some consecutive entries of one source.
+type Batch struct {
+	Path   string
+	Groups []Group
+}
+
+// Group is the entries of a batch that one program wrote, in order.
+type Group struct {
+	Origin envelope.Origin
+	// Evidence is what the source had shown of its year and zone before the first of the entries.
+	Evidence clock.Evidence
+	Entries  []entry.Entry
+}
+
+// Len returns the number of entries.
+func (b Batch) Len() int {
+	n := 0
+	for i := range b.Groups {
+		n += len(b.Groups[i].Entries)
+	}
+	return n
+}
+
+// Clone returns a batch that stays valid while its Reader reads on.
+func (b Batch) Clone() Batch {
+	b.Groups = slices.Clone(b.Groups)
+	for i := range b.Groups {
+		b.Groups[i].Entries = slices.Clone(b.Groups[i].Entries)
+	}
+	return b
+}
+
+// FullBatches takes the framed entries that fill a batch, and leaves the rest.
+// A batch is valid until the loop goes on.
+func (r *Reader) FullBatches() iter.Seq[Batch] { return r.batches(false) }
+
+// AllBatches takes all the framed entries. A batch is valid until the loop goes on.
+func (r *Reader) AllBatches() iter.Seq[Batch] { return r.batches(true) }
+
+func (r *Reader) batches(all bool) iter.Seq[Batch] {
+	return func(yield func(Batch) bool) {
+		if r.queue == nil {
+			return
+		}
+		defer r.queue.dropTaken()
+		for {
+			entries, full := firstBatch(r.Framed())
+			if len(entries) == 0 || (!full && !all) {
+				return
+			}
+			r.queue.next += len(entries)
+			if !yield(r.group(entries)) {
+				return
+			}
+		}
+	}
+}
+
+// firstBatch returns as many of the entries as a batch holds.
+func firstBatch(entries []entry.Entry) (batch []entry.Entry, full bool) {
+	bytes := 0
+	for i := range entries {
+		bytes += len(entries[i].Text)
+		if i+1 == batchEntries || bytes >= batchBytes {
+			return entries[:i+1], true
+		}
+	}
+	return entries, false
+}
+
+func (q *queue) dropTaken() {
+	q.entries = slices.Delete(q.entries, 0, q.next)
+	q.next = 0
+}
+
+// group sorts entries by their origin, and moves the clock past them.
+func (r *Reader) group(entries []entry.Entry) Batch {
+	batch := Batch{Path: r.path}
+	groupOf := map[envelope.Origin]int{}
+	dates := dateTracker{clock: &r.Clock}
+	for len(entries) > 0 {
+		n := countSameOrigin(entries)
+		stretch := entries[:n:n]
+		entries = entries[n:]
+
+		origin := stretch[0].Origin
+		origin.Writer = "" // A program's stdout and stderr belong together.
+		if i, known := groupOf[origin]; known {
+			batch.Groups[i].Entries = append(batch.Groups[i].Entries, stretch...)
+		} else {
+			dates.catchUp()
+			groupOf[origin] = len(batch.Groups)
+			batch.Groups = append(batch.Groups, Group{Origin: origin.Within(r.origin), Evidence: r.Clock.Evidence, Entries: stretch})
+		}
+		for i := range stretch {
+			dates.see(&stretch[i])
+		}
+	}
+	dates.catchUp()
+	return batch
+}
+
+func countSameOrigin(entries []entry.Entry) int {
+	n := 1
+	for n < len(entries) && entries[n].Origin.Same(&entries[0].Origin) {
+		n++
+	}
+	return n
+}
+
+// dateTracker keeps a clock in step with entries without parsing them.
+type dateTracker struct {
+	clock *clock.Clock
+	// lastDated is the last entry that prints a full date. It is read only when the date matters.
+	lastDated string
+}
+
+func (d *dateTracker) see(e *entry.Entry) {
+	if klog.HasStamp(e.Text) {
+		day := klog.Day(e.Text)
+		if !d.clock.IsOn(day) && day.Exists() {
+			d.catchUp()
+			d.clock.Advance(day)
+		}
+	}
+	if e.Dated {
+		d.lastDated = e.Text
+	}
+}
+
+// catchUp teaches the clock the last full date that was seen.
+func (d *dateTracker) catchUp() {
+	if date, ok := format.FullDate(d.lastDated); ok {
+		d.clock.Learn(date)
+	}
+	d.lastDated = ""
+}
