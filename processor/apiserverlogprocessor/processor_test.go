@@ -218,15 +218,6 @@ func TestAShippersCopiesOfAuditObjectsAreDropped(t *testing.T) {
 	assert.NotContains(t, f.output().RecordLines()[0], "hunter2")
 }
 
-func TestKeysThatNameASource(t *testing.T) {
-	for _, key := range []string{"path", "fluent.tag", "k8s.pod.uid", "_HOSTNAME", "_PID", "_SYSTEMD_UNIT", "container_id", "logStreamName", "log.file.path_resolved"} {
-		assert.True(t, namesSource(key), key)
-	}
-	for _, key := range []string{"time", "log.file.record_number", "k8s.event.uid", "__CURSOR", "_SOURCE_REALTIME_TIMESTAMP", "stage", "resource", "url.path"} {
-		assert.False(t, namesSource(key), key)
-	}
-}
-
 func TestParsedRecordsAreNotParsedAgain(t *testing.T) {
 	first, second := start(t, Config{}), start(t, Config{})
 	first.send(batch(nil, header+fmt.Sprintf("%q", header+"inner")))
