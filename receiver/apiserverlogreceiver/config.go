@@ -3,18 +3,15 @@ package apiserverlogreceiver
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/matcher"
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/configretry"
 
-	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/input/follow"
 )
 
-// Config holds the receiver's settings. They mean what they mean in the file_log receiver.
+// Config holds the receiver's settings. Those for files mean what they mean in the file_log receiver.
 type Config struct {
 	// Include lists globs of the files to read. They must match rotated names too.
 	Include []string `mapstructure:"include"`
@@ -30,17 +27,24 @@ type Config struct {
 	ForceFlushPeriod time.Duration `mapstructure:"force_flush_period"`
 	// Resource adds attributes to every resource, such as the node's name. Empty values are left out.
 	Resource map[string]string `mapstructure:"resource"`
+	// RetryOnFailure says how a batch that the pipeline refuses is retried. Its zero value
+	// stands for the defaults, so that a Config literal which leaves it out drops nothing.
+	RetryOnFailure configretry.BackOffConfig `mapstructure:"retry_on_failure"`
 
 	_ struct{} // Keeps callers to keyed literals, so that settings can be added.
 }
 
-// Validate checks the settings.
+// Validate checks the settings. The Collector also calls the Validate of RetryOnFailure.
 func (c *Config) Validate() error {
+	return errors.Join(c.validateFiles(), c.validateRetry())
+}
+
+func (c *Config) validateFiles() error {
 	var errs []error
 	if len(c.Include) == 0 {
 		errs = append(errs, errors.New("include: name at least one file or glob"))
-	} else if _, err := matcher.New(c.files().Criteria); err != nil {
-		errs = append(errs, err)
+	} else {
+		errs = append(errs, c.files().CheckGlobs())
 	}
 	if c.StartAt != "beginning" && c.StartAt != "end" {
 		errs = append(errs, fmt.Errorf("start_at: want beginning or end, not %q", c.StartAt))
@@ -54,18 +58,38 @@ func (c *Config) Validate() error {
 	return errors.Join(errs...)
 }
 
-func (c *Config) files() *fileconsumer.Config {
-	files := fileconsumer.NewConfig()
-	files.Include, files.Exclude = c.Include, slices.Clone(c.Exclude)
-	for _, glob := range c.Include {
-		// A kubelet compresses a rotated file into NAME.tmp, which is unreadable until it is renamed.
-		if strings.HasSuffix(glob, "*") && !strings.HasSuffix(glob, "**") {
-			files.Exclude = append(files.Exclude, glob+".tmp")
-		}
+// validateRetry refuses the values that configretry allows, but that would retry in a busy loop.
+func (c *Config) validateRetry() error {
+	retry := c.retry()
+	if !retry.Enabled {
+		return nil
 	}
-	files.StartAt, files.PollInterval, files.FlushPeriod = c.StartAt, c.PollInterval, c.ForceFlushPeriod
-	files.IncludeFileName, files.IncludeFilePath = false, true
-	files.Encoding, files.Compression = "nop", "auto"
-	files.InitialBufferSize, files.MaxLogSize = entry.RunBytes, entry.MaxRunBytes
-	return files
+	var errs []error
+	if retry.InitialInterval <= 0 {
+		errs = append(errs, errors.New("retry_on_failure::initial_interval: must be positive"))
+	}
+	if retry.MaxInterval <= 0 {
+		errs = append(errs, errors.New("retry_on_failure::max_interval: must be positive"))
+	}
+	if retry.Multiplier < 1 {
+		errs = append(errs, errors.New("retry_on_failure::multiplier: must be at least 1"))
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Config) files() follow.Config {
+	return follow.Config{
+		Include:      c.Include,
+		Exclude:      c.Exclude,
+		StartAt:      c.StartAt,
+		PollInterval: c.PollInterval,
+		FlushPeriod:  c.ForceFlushPeriod,
+	}
+}
+
+func (c *Config) retry() configretry.BackOffConfig {
+	if c.RetryOnFailure == (configretry.BackOffConfig{}) {
+		return defaultRetry()
+	}
+	return c.RetryOnFailure
 }

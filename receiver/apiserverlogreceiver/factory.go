@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/configretry"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/receiver"
 
@@ -17,7 +18,22 @@ func NewFactory() receiver.Factory {
 }
 
 func defaultConfig() component.Config {
-	return &Config{StartAt: "end", PollInterval: 200 * time.Millisecond, ForceFlushPeriod: 2 * time.Second}
+	return &Config{
+		StartAt:          "end",
+		PollInterval:     200 * time.Millisecond,
+		ForceFlushPeriod: 2 * time.Second,
+		RetryOnFailure:   defaultRetry(),
+	}
+}
+
+// defaultRetry never gives up, because the files hold the entries while reading is paused.
+func defaultRetry() configretry.BackOffConfig {
+	return configretry.BackOffConfig{
+		Enabled:         true,
+		InitialInterval: 50 * time.Millisecond,
+		Multiplier:      2,
+		MaxInterval:     5 * time.Second,
+	}
 }
 
 func createLogs(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Logs) (receiver.Logs, error) {

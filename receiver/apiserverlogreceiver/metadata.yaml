@@ -16,7 +16,7 @@ telemetry:
   metrics:
     receiver_apiserver_log_dropped_entries:
       enabled: true
-      description: Entries that the pipeline refused with a permanent error.
+      description: Entries that the pipeline refused with a permanent error, or that retry_on_failure gave up.
       stability: alpha
       unit: "{entry}"
       sum:

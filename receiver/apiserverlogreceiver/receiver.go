@@ -4,42 +4,34 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
-	"go.opentelemetry.io/collector/receiver/receiverhelper"
+	"go.uber.org/zap"
 
-	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
+	"github.com/apiserverlog/apiserverlog/internal/input/follow"
 )
 
+// logsReceiver connects a Follower of files to a sender.
 type logsReceiver struct {
-	set       receiver.Settings
-	storageID *component.ID
-	resource  map[string]string
-	next      consumer.Logs
-	report    *receiverhelper.ObsReport
-	telemetry *metadata.TelemetryBuilder
+	settings receiver.Settings
+	config   *Config
+	sender   *sender
 
-	files       *follower
+	// follower and checkpoints are nil unless the receiver has been started.
+	follower    *follow.Follower
 	checkpoints storage.Client
-	started     time.Time
 }
 
-func newReceiver(set receiver.Settings, cfg *Config, next consumer.Logs) (*logsReceiver, error) {
-	r := &logsReceiver{set: set, storageID: cfg.StorageID, resource: cfg.Resource, next: next}
-	var err error
-	r.report, err = receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverID: set.ID, ReceiverCreateSettings: set})
+func newReceiver(settings receiver.Settings, config *Config, next consumer.Logs) (*logsReceiver, error) {
+	sender, err := newSender(settings, config, next)
 	if err != nil {
 		return nil, err
 	}
-	if r.telemetry, err = metadata.NewTelemetryBuilder(set.TelemetrySettings); err != nil {
-		return nil, err
-	}
-	r.files = newFollower(cfg.files(), set.TelemetrySettings, r.read)
-	return r, nil
+	return &logsReceiver{settings: settings, config: config, sender: sender}, nil
 }
 
 func (r *logsReceiver) Start(ctx context.Context, host component.Host) error {
@@ -47,27 +39,35 @@ func (r *logsReceiver) Start(ctx context.Context, host component.Host) error {
 	if err != nil {
 		return fmt.Errorf("storage: %w", err)
 	}
-	r.checkpoints, r.started = checkpoints, time.Now()
-	return r.files.start(host, checkpoints)
+	r.checkpoints = checkpoints
+	r.follower = follow.New(r.config.files(), r.settings.TelemetrySettings, r.sender.deliver)
+	return r.follower.Start(checkpoints, func(err error) {
+		r.settings.Logger.Error("Files are no longer followed", zap.Error(err))
+		componentstatus.ReportStatus(host, componentstatus.NewFatalErrorEvent(err))
+	})
 }
 
 func (r *logsReceiver) openStorage(ctx context.Context, host component.Host) (storage.Client, error) {
-	if r.storageID == nil {
-		return &memoryStorage{Client: storage.NewNopClient()}, nil
+	id := r.config.StorageID
+	if id == nil {
+		return follow.NewMemoryStorage(), nil
 	}
-	extension, ok := host.GetExtensions()[*r.storageID].(storage.Extension)
+	extension, ok := host.GetExtensions()[*id].(storage.Extension)
 	if !ok {
-		return nil, fmt.Errorf("%q is not a storage extension listed under service::extensions", r.storageID)
+		return nil, fmt.Errorf("%q is not a storage extension listed under service::extensions", id)
 	}
-	return extension.GetClient(ctx, component.KindReceiver, r.set.ID, "")
+	return extension.GetClient(ctx, component.KindReceiver, r.settings.ID, "")
 }
 
 func (r *logsReceiver) Shutdown(ctx context.Context) error {
-	defer r.telemetry.Shutdown()
-	if r.checkpoints == nil {
+	defer r.sender.telemetry.Shutdown()
+	if r.follower == nil {
 		return nil
 	}
-	checkpoints := r.checkpoints
+	// Stopping saves the checkpoints, so the storage is closed after it.
+	stopErr := r.follower.Stop()
+	closeErr := r.checkpoints.Close(ctx)
+	r.follower = nil
 	r.checkpoints = nil
-	return errors.Join(r.files.stop(), checkpoints.Close(ctx))
+	return errors.Join(stopErr, closeErr)
 }

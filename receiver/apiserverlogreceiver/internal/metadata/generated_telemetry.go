@@ -61,7 +61,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	var err, errs error
 	builder.ReceiverApiserverLogDroppedEntries, err = builder.meter.Int64Counter(
 		"otelcol_receiver_apiserver_log_dropped_entries",
-		metric.WithDescription("Entries that the pipeline refused with a permanent error. [Alpha]"),
+		metric.WithDescription("Entries that the pipeline refused with a permanent error, or that retry_on_failure gave up. [Alpha]"),
 		metric.WithUnit("{entry}"),
 	)
 	errs = errors.Join(errs, err)

@@ -24,7 +24,7 @@ func NewSettings(tt *componenttest.Telemetry) receiver.Settings {
 func AssertEqualReceiverApiserverLogDroppedEntries(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_receiver_apiserver_log_dropped_entries",
-		Description: "Entries that the pipeline refused with a permanent error. [Alpha]",
+		Description: "Entries that the pipeline refused with a permanent error, or that retry_on_failure gave up. [Alpha]",
 		Unit:        "{entry}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,

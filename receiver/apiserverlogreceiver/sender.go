@@ -1,0 +1,138 @@
+package apiserverlogreceiver
+
+import (
+	"context"
+	"time"
+
+	"github.com/cenkalti/backoff/v7"
+	"go.opentelemetry.io/collector/config/configretry"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/receiver"
+	"go.opentelemetry.io/collector/receiver/receiverhelper"
+	"go.uber.org/zap"
+
+	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/read"
+	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
+)
+
+// sender hands batches to the pipeline, and counts what becomes of them.
+type sender struct {
+	next      consumer.Logs
+	resource  map[string]string
+	retry     configretry.BackOffConfig
+	logger    *zap.Logger
+	obsReport *receiverhelper.ObsReport
+	telemetry *metadata.TelemetryBuilder
+}
+
+func newSender(settings receiver.Settings, config *Config, next consumer.Logs) (*sender, error) {
+	obsReport, err := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{
+		ReceiverID:             settings.ID,
+		ReceiverCreateSettings: settings,
+	})
+	if err != nil {
+		return nil, err
+	}
+	telemetry, err := metadata.NewTelemetryBuilder(settings.TelemetrySettings)
+	if err != nil {
+		return nil, err
+	}
+	return &sender{
+		next:      next,
+		resource:  config.Resource,
+		retry:     config.retry(),
+		logger:    settings.Logger,
+		obsReport: obsReport,
+		telemetry: telemetry,
+	}, nil
+}
+
+// deliver returns once the batch has been accepted or dropped, or ctx is done.
+func (s *sender) deliver(ctx context.Context, batch read.Batch) {
+	err := s.sendWithRetry(ctx, batch)
+	switch {
+	case ctx.Err() != nil:
+		// The batch will be read again, and is counted then.
+	case err == nil:
+		s.countPieces(ctx, batch)
+	case consumererror.IsPermanent(err):
+		s.drop(ctx, batch, "The pipeline refused entries for good; reading goes on", err)
+	default:
+		s.drop(ctx, batch, "The pipeline refused entries, and retry_on_failure allows no more tries; they are dropped", err)
+	}
+}
+
+func (s *sender) sendWithRetry(ctx context.Context, batch read.Batch) error {
+	if !s.retry.Enabled {
+		return s.send(ctx, batch)
+	}
+	try := func() (struct{}, error) {
+		err := s.send(ctx, batch)
+		if consumererror.IsPermanent(err) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}
+	warned := false
+	warnOnce := func(err error, _ time.Duration) {
+		if !warned {
+			s.warnOfRetry(batch, err)
+			warned = true
+		}
+	}
+	waits := &backoff.ExponentialBackOff{
+		InitialInterval:     s.retry.InitialInterval,
+		RandomizationFactor: s.retry.RandomizationFactor,
+		Multiplier:          s.retry.Multiplier,
+		MaxInterval:         s.retry.MaxInterval,
+	}
+	_, err := backoff.Retry(ctx, try,
+		backoff.WithBackOff(waits),
+		backoff.WithMaxElapsedTime(s.retry.MaxElapsedTime),
+		backoff.WithNotify(warnOnce))
+	return err
+}
+
+// send builds the records anew for each try, because a consumer may change them before it refuses them.
+func (s *sender) send(ctx context.Context, batch read.Batch) error {
+	logs := record.Entries(batch, time.Now())
+	for _, resourceLogs := range logs.ResourceLogs().All() {
+		for key, value := range s.resource {
+			describe.Text(resourceLogs.Resource().Attributes(), key, value)
+		}
+	}
+	ctx = s.obsReport.StartLogsOp(ctx)
+	err := s.next.ConsumeLogs(ctx, logs)
+	s.obsReport.EndLogsOp(ctx, metadata.Type.String(), batch.Len(), err)
+	return err
+}
+
+func (s *sender) warnOfRetry(batch read.Batch, err error) {
+	message := "The pipeline refused entries; retrying until it takes them"
+	if s.retry.MaxElapsedTime > 0 {
+		message = "The pipeline refused entries; retrying until max_elapsed_time has passed"
+	}
+	s.logger.Warn(message, zap.String("path", batch.Path), zap.Error(err))
+}
+
+func (s *sender) drop(ctx context.Context, batch read.Batch, message string, err error) {
+	s.telemetry.ReceiverApiserverLogDroppedEntries.Add(ctx, int64(batch.Len()))
+	s.logger.Error(message, zap.Int("entries", batch.Len()), zap.String("path", batch.Path), zap.Error(err))
+}
+
+func (s *sender) countPieces(ctx context.Context, batch read.Batch) {
+	var pieces int64
+	for _, group := range batch.Groups {
+		for i := range group.Entries {
+			if group.Entries[i].Incomplete {
+				pieces++
+			}
+		}
+	}
+	if pieces > 0 {
+		s.telemetry.ReceiverApiserverLogPieces.Add(ctx, pieces)
+	}
+}
