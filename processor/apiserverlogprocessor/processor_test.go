@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -23,6 +24,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
@@ -44,7 +47,9 @@ type fixture struct {
 	processor.Logs
 	sink      consumertest.LogsSink
 	telemetry *componenttest.Telemetry
-	refuse    func(plog.Logs) error
+	logged    *observer.ObservedLogs
+	// refuse, if set, answers in place of the sink.
+	refuse func(plog.Logs) error
 }
 
 func start(t *testing.T, config Config) *fixture {
@@ -59,7 +64,11 @@ func start(t *testing.T, config Config) *fixture {
 		return f.sink.ConsumeLogs(ctx, logs)
 	})
 	require.NoError(t, err)
-	f.Logs, err = NewFactory().CreateLogs(t.Context(), metadatatest.NewSettings(f.telemetry), &config, next)
+	core, logged := observer.New(zap.WarnLevel)
+	f.logged = logged
+	settings := metadatatest.NewSettings(f.telemetry)
+	settings.Logger = zap.New(core)
+	f.Logs, err = NewFactory().CreateLogs(t.Context(), settings, &config, next)
 	require.NoError(t, err)
 	require.NoError(t, f.Start(t.Context(), componenttest.NewNopHost()))
 	t.Cleanup(func() {
@@ -68,13 +77,30 @@ func start(t *testing.T, config Config) *fixture {
 	return f
 }
 
+// runAt runs a test on a fake clock that starts at a given time.
+func runAt(t *testing.T, now string, test func(*testing.T)) {
+	at, err := time.Parse(time.RFC3339, now)
+	require.NoError(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(at))
+		test(t)
+	})
+}
+
+// advance moves the fake clock on, and lets the flush timer do all that is then due.
+func advance(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
 // batch makes a record of each body, with the same attributes.
 func batch[Body any](attributes has, bodies ...Body) plog.Logs {
 	logs := plog.NewLogs()
 	records := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
 	for _, body := range bodies {
 		r := records.AppendEmpty()
-		if err := errors.Join(r.Body().FromRaw(body), r.Attributes().FromRaw(attributes)); err != nil {
+		err := errors.Join(r.Body().FromRaw(body), r.Attributes().FromRaw(attributes))
+		if err != nil {
 			panic(err)
 		}
 	}
@@ -114,6 +140,12 @@ func recordedLines(t *testing.T, name string) (log string, lines []string) {
 }
 
 func TestEveryBatchSizeGivesTheSameSpans(t *testing.T) {
+	// The command looks ahead for a log's year. The processor cannot look past its batch, so it takes
+	// the year from the present until a block prints one. The two agree soon after a log was written.
+	runAt(t, "2026-12-31T00:00:00Z", testEveryBatchSize)
+}
+
+func testEveryBatchSize(t *testing.T) {
 	for _, name := range []string{"v1.17.2-text-v3", "v1.20.3-text", "v1.22.4-json", "v1.25.3-text-v3", "v1.29.4-text"} {
 		log, _ := recordedLines(t, name)
 		want := logtest.Convert(t, log)
@@ -205,7 +237,8 @@ func TestADecodedJSONLineIsRead(t *testing.T) {
 }
 
 func TestALineThatQuotesAnotherLogIsOneRecord(t *testing.T) {
-	f, quoting := start(t, Config{}), "reply: F"+header[1:]+"boom"
+	f := start(t, Config{})
+	quoting := "reply: F" + header[1:] + "boom"
 	f.send(batch(nil, header+"a "+header+"b", header+quoting, header+"c "+header+"d "+header+"e"))
 	assert.Equal(t, []string{"a", "b", quoting, "c", "d", "e"}, f.output().Texts())
 }
@@ -219,7 +252,8 @@ func TestAShippersCopiesOfAuditObjectsAreDropped(t *testing.T) {
 }
 
 func TestParsedRecordsAreNotParsedAgain(t *testing.T) {
-	first, second := start(t, Config{}), start(t, Config{})
+	first := start(t, Config{})
+	second := start(t, Config{})
 	first.send(batch(nil, header+fmt.Sprintf("%q", header+"inner")))
 	mixed := batch(nil, header+"raw")
 	first.sink.AllLogs()[0].ResourceLogs().At(0).CopyTo(mixed.ResourceLogs().AppendEmpty())
@@ -241,7 +275,8 @@ func TestSourcesAreNeverMixed(t *testing.T) {
 }
 
 func TestBlocksOfUnnamedSourcesMeetByNumber(t *testing.T) {
-	f, want := start(t, Config{}), logtest.Output{}
+	f := start(t, Config{})
+	var want logtest.Output
 	var senders sync.WaitGroup
 	for _, name := range []string{"v1.17.2-text-v3", "v1.25.3-text-v3", "v1.29.4-text"} {
 		log, _ := recordedLines(t, name)
@@ -279,15 +314,18 @@ func TestFragmentsThatAShipperDidNotJoin(t *testing.T) {
 
 func TestARetriedBatchNeitherLosesNorDoublesLines(t *testing.T) {
 	log, lines := recordedLines(t, "v1.29.4-text")
-	f, busy := start(t, Config{Year: 2026}), errors.New("busy")
+	f := start(t, Config{Year: 2026})
+	busy := errors.New("busy")
 	for chunk := range slices.Chunk(lines, 3) {
-		logs, offered := batch(nil, chunk...), false
+		logs := batch(nil, chunk...)
+		offered := false
 		f.refuse = func(parsed plog.Logs) error {
 			offered = true
 			return consumererror.NewLogs(busy, parsed)
 		}
 		err := f.ConsumeLogs(t.Context(), logs)
-		if f.refuse = nil; offered {
+		f.refuse = nil
+		if offered {
 			require.ErrorIs(t, err, busy)
 			require.NotErrorAs(t, err, new(consumererror.Logs), "the error must not offer parsed records for a retry")
 			f.send(logs)
@@ -299,16 +337,57 @@ func TestARetriedBatchNeitherLosesNorDoublesLines(t *testing.T) {
 }
 
 func TestAnUnfinishedBlockIsHandedOnInTimeAndAtShutdown(t *testing.T) {
-	timed, stopped := start(t, Config{ForceFlushPeriod: 20 * time.Millisecond}), start(t, Config{})
-	timed.send(batch(nil, opening))
-	stopped.send(batch(nil, opening))
-	require.Eventually(t, func() bool { return timed.sink.LogRecordCount() == 1 }, 10*time.Second, time.Millisecond)
-	assert.Zero(t, stopped.sink.LogRecordCount())
-	assert.Greater(t, stopped.metric("held")[""], int64(len(opening)-1))
-	for _, f := range []*fixture{timed, stopped} {
-		assert.Equal(t, "true", logtest.Get(f.finish().Spans[0].Attributes(), "apiserver.log.incomplete"))
-		assert.Equal(t, map[string]int64{"": 1}, f.metric("incomplete_blocks"))
-	}
+	synctest.Test(t, func(t *testing.T) {
+		const period = 5 * time.Second
+		timed := start(t, Config{ForceFlushPeriod: period})
+		stopped := start(t, Config{})
+		timed.send(batch(nil, opening))
+		stopped.send(batch(nil, opening))
+
+		advance(period - time.Millisecond)
+		require.Zero(t, timed.sink.LogRecordCount())
+		advance(time.Millisecond)
+		require.Equal(t, 1, timed.sink.LogRecordCount())
+
+		assert.Zero(t, stopped.sink.LogRecordCount())
+		assert.Greater(t, stopped.metric("held")[""], int64(len(opening)-1))
+		for _, f := range []*fixture{timed, stopped} {
+			assert.Equal(t, "true", logtest.Get(f.finish().Spans[0].Attributes(), "apiserver.log.incomplete"))
+			assert.Equal(t, map[string]int64{"": 1}, f.metric("incomplete_blocks"))
+		}
+	})
+}
+
+func TestARefusedFlushIsRetriedAndWarnedOfOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := start(t, Config{ForceFlushPeriod: time.Second})
+		refusals := 0
+		f.refuse = func(logs plog.Logs) error {
+			if refusals == 3 {
+				return f.sink.ConsumeLogs(t.Context(), logs)
+			}
+			refusals++
+			return errors.New("busy")
+		}
+		f.send(batch(nil, opening))
+		advance(time.Minute)
+
+		assert.Equal(t, 1, f.sink.LogRecordCount())
+		assert.Equal(t, map[string]int64{"block": 1}, f.metric("entries"))
+		require.Equal(t, 1, f.logged.Len())
+		assert.Equal(t, zap.WarnLevel, f.logged.All()[0].Level)
+	})
+}
+
+func TestAFlushThatIsRefusedForGoodIsCountedAsDropped(t *testing.T) {
+	f := start(t, Config{})
+	f.send(batch(nil, opening))
+	f.refuse = func(plog.Logs) error { return consumererror.NewPermanent(errors.New("malformed")) }
+
+	assert.Empty(t, f.finish().Records)
+	assert.Equal(t, map[string]int64{"": 1}, f.metric("dropped_entries"))
+	assert.Equal(t, map[string]int64{"": 0}, f.metric("held"))
+	assert.Equal(t, 1, f.logged.FilterLevelExact(zap.ErrorLevel).Len())
 }
 
 func TestWhatIsHeldIsBounded(t *testing.T) {
@@ -344,7 +423,8 @@ func TestWhatABatchUnfoldsIntoIsBounded(t *testing.T) {
 	for i := range limit.Pairs {
 		wide[fmt.Sprint(i)] = ""
 	}
-	f, bodies := start(t, Config{}), []any{header + "\"m\"\n" + strings.Repeat("x\n", limit.BatchEntries), bomb.Bytes(), wide}
+	f := start(t, Config{})
+	bodies := []any{header + "\"m\"\n" + strings.Repeat("x\n", limit.BatchEntries), bomb.Bytes(), wide}
 	f.send(batch(nil, bodies...))
 	require.Len(t, f.output().Records, len(bodies))
 	for i, r := range f.output().Records {
@@ -354,17 +434,27 @@ func TestWhatABatchUnfoldsIntoIsBounded(t *testing.T) {
 }
 
 func TestYearAndZoneBehindAShipper(t *testing.T) {
-	now := time.Now().UTC().Truncate(time.Second)
+	// An ordinary day, both sides of New Year, and a leap day.
+	for _, now := range []string{"2026-07-15T12:00:00Z", "2026-12-31T23:50:00Z", "2027-01-01T00:10:00Z", "2028-02-29T12:00:00Z"} {
+		t.Run(now, func(t *testing.T) { runAt(t, now, testYearAndZone) })
+	}
+}
+
+func testYearAndZone(t *testing.T) {
+	now := time.Now().UTC()
 	f := func(config Config, attributes has, timestamp, klogClock, want time.Time) {
 		t.Helper()
-		p, logs := start(t, config), batch(attributes, "I"+klogClock.Format("0102 15:04:05.000000")+"       1 a.go:1] x")
+		p := start(t, config)
+		logs := batch(attributes, "I"+klogClock.Format("0102 15:04:05.000000")+"       1 a.go:1] x")
 		if !timestamp.IsZero() {
 			logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0).SetTimestamp(pcommon.NewTimestampFromTime(timestamp))
 		}
 		p.send(logs)
 		assert.Equal(t, want, p.output().Records[0].Timestamp().AsTime())
 	}
-	old, india, none := time.Date(2019, 11, 3, 12, 0, 0, 0, time.UTC), 330*time.Minute, time.Time{}
+	const india = 330 * time.Minute
+	old := time.Date(2019, 11, 3, 12, 0, 0, 0, time.UTC)
+	var none time.Time
 	f(Config{}, nil, none, now.AddDate(0, 0, -200), now.AddDate(0, 0, -200))
 	f(Config{}, nil, old, old.Add(india), old)
 	f(Config{}, has{"time": "2019-11-03T12:00:00.1Z"}, now, old.Add(india), old)
