@@ -33,8 +33,12 @@ func IsServerPanic(text string) bool {
 }
 
 // HasStamp reports whether a line starts with the date and time that package log prints.
+// It looks only at the separators, and leaves the digits to ParseStamp.
 func HasStamp(s string) bool {
-	return len(s) > len(stampLayout)+1 && s[4] == '/' && s[7] == '/' && s[10] == ' ' && s[13] == ':' && s[16] == ':' && s[19] == ' '
+	if len(s) <= len(stampLayout)+1 {
+		return false
+	}
+	return s[4] == '/' && s[7] == '/' && s[10] == ' ' && s[13] == ':' && s[16] == ':' && s[19] == ' '
 }
 
 // ParseStamp reads a date and time of package log. They show no zone, so the result is in UTC.
@@ -46,7 +50,7 @@ func ParseStamp(stamp string) (time.Time, bool) {
 // Stamp returns the date and time of a line that HasStamp, as text.
 func Stamp(line string) string { return line[:len(stampLayout)] }
 
-// Stack returns the goroutines that text ends with, or "".
+// Stack returns text from the first line that starts a goroutine's stack, or "" if none does.
 func Stack(text string) string {
 	if strings.HasPrefix(text, "goroutine ") {
 		return text

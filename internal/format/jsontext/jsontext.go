@@ -34,6 +34,7 @@ func TooDeep(s string) bool { return DeeperThan(s, limit.JSONDepth) }
 
 // DeeperThan reports whether the brackets of the value that starts s nest past a depth.
 func DeeperThan(s string, depth int) bool {
+	// Text with few brackets cannot nest deeply, and counting them is much faster than following them.
 	if len(s) <= depth || strings.Count(s, "{")+strings.Count(s, "[") <= depth {
 		return false
 	}
@@ -57,7 +58,8 @@ func Span(s string) (length, deepest int) {
 			depth++
 			deepest = max(deepest, depth)
 		case '}', ']':
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return i + 1, deepest
 			}
 		}
@@ -66,20 +68,28 @@ func Span(s string) (length, deepest int) {
 }
 
 // QuotedLen returns the length of the JSON or Go string literal that starts s,
-// or -1 if it never closes.
+// or -1 if it never closes. s must start with the opening quote.
 func QuotedLen(s string) int {
-	for end := 1; ; end++ {
-		n := strings.IndexByte(s[end:], '"')
+	from := 1
+	for {
+		n := strings.IndexByte(s[from:], '"')
 		if n < 0 {
 			return -1
 		}
-		end += n
-		slashes := 0
-		for s[end-1-slashes] == '\\' {
-			slashes++
+		quote := from + n
+		if !isEscaped(s, quote) {
+			return quote + 1
 		}
-		if slashes%2 == 0 {
-			return end + 1
-		}
+		from = quote + 1
 	}
+}
+
+// isEscaped reports whether an odd number of backslashes comes before s[i].
+// The literal's opening quote stops the count before the start of s.
+func isEscaped(s string, i int) bool {
+	backslashes := 0
+	for s[i-1-backslashes] == '\\' {
+		backslashes++
+	}
+	return backslashes%2 != 0
 }

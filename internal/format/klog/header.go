@@ -1,5 +1,5 @@
 // Package klog reads the entries that k8s.io/klog writes, as text and as JSON.
-// What it returns are slices of its input wherever no escape had to be undone.
+// The strings that it returns are slices of its input, unless an escape had to be undone.
 package klog
 
 import (
@@ -9,9 +9,14 @@ import (
 )
 
 const (
-	stampLen   = len("I0407 00:05:37.770433 ")
+	// stampLen is the length of a header's severity, date and time, which have fixed columns.
+	stampLen = len("I0407 00:05:37.770433 ")
+	// pidColumns is the width to which klog pads the process id.
 	pidColumns = 7
-	maxCaller  = 256
+	// maxCallerLen bounds the search for the bracket that ends a header.
+	maxCallerLen = 256
+	// maxDigits keeps a process id or a line number within an int of 32 bits.
+	maxDigits = 9
 )
 
 // Header is the start of a text entry:
@@ -26,11 +31,13 @@ type Header struct {
 }
 
 // HasStamp reports whether s starts with a severity letter and a timestamp's shape.
+// It is asked of every line, so it samples the digits and leaves the full check to Header.Parse.
 func HasStamp(s string) bool {
-	if len(s) <= stampLen || s[5] != ' ' || s[8] != ':' || s[11] != ':' || s[14] != '.' || s[21] != ' ' {
+	if len(s) <= stampLen {
 		return false
 	}
-	return (s[0] == 'I' || s[0] == 'W' || s[0] == 'E' || s[0] == 'F') && isDigit(s[1]) && isDigit(s[4]) && isDigit(s[20])
+	hasSeparators := s[5] == ' ' && s[8] == ':' && s[11] == ':' && s[14] == '.' && s[21] == ' '
+	return hasSeparators && isSeverity(s[0]) && isDigit(s[1]) && isDigit(s[4]) && isDigit(s[20])
 }
 
 // Day returns the month and day of text that HasStamp.
@@ -47,38 +54,46 @@ func Message(s string) string {
 	return strings.TrimPrefix(s[stampLen+end+1:], " ")
 }
 
-// Collapsed reports whether text that HasStamp has lost the padding of its process id.
+// Collapsed reports whether text that HasStamp has lost the padding of its process id,
+// as happens when runs of spaces are squeezed into one.
 func Collapsed(s string) bool {
-	return len(s) > stampLen+pidColumns && s[stampLen] != ' ' && strings.IndexByte(s[stampLen:stampLen+pidColumns], ' ') >= 0
+	if len(s) <= stampLen+pidColumns {
+		return false
+	}
+	columns := s[stampLen : stampLen+pidColumns]
+	return columns[0] != ' ' && strings.IndexByte(columns, ' ') >= 0
 }
 
 // Parse fills h from the start of an entry and returns the message.
+// If it fails, h may be partly filled.
 func (h *Header) Parse(s string) (message string, ok bool) {
 	if !HasStamp(s) {
 		return "", false
 	}
-	h.Severity, h.Wall = s[0], Day(s)
-	if h.Wall.Nanos, ok = clock.TimeOfDay(s[6 : stampLen-1]); !ok || !h.Wall.Exists() {
+	h.Severity = s[0]
+	h.Wall = Day(s)
+	h.Wall.Nanos, ok = clock.TimeOfDay(s[len("I0407 ") : stampLen-1])
+	if !ok || !h.Wall.Exists() {
 		return "", false
 	}
 
-	i := stampLen
-	for i < len(s) && s[i] == ' ' {
-		i++
-	}
-	pid, n := leadingInt(s[i:])
-	if h.PID, i = pid, i+n; n == 0 || i >= len(s) || s[i] != ' ' {
+	rest := skipSpaces(s[stampLen:])
+	pid, digits := leadingInt(rest)
+	h.PID = pid
+	if digits == 0 || digits == len(rest) || rest[digits] != ' ' {
 		return "", false
 	}
-	s = s[i+1:]
-	end := strings.IndexByte(s[:min(len(s), maxCaller)], ']')
-	if end < 0 {
+	rest = rest[digits+1:]
+
+	bracket := strings.IndexByte(rest[:min(len(rest), maxCallerLen)], ']')
+	if bracket < 0 {
 		return "", false
 	}
-	if h.File, h.Line, ok = SplitCaller(s[:end]); !ok {
+	h.File, h.Line, ok = SplitCaller(rest[:bracket])
+	if !ok {
 		return "", false
 	}
-	return strings.TrimPrefix(s[end+1:], " "), true
+	return strings.TrimPrefix(rest[bracket+1:], " "), true
 }
 
 // IsHeader reports whether s starts with a whole header.
@@ -88,11 +103,13 @@ func IsHeader(s string) bool {
 	return ok
 }
 
-// SplitCaller reads "file.go:12".
+// SplitCaller reads "file.go:12". It reads from the right, because a path can hold a colon.
 func SplitCaller(s string) (file string, line int, ok bool) {
+	const placeLimit = 1e9 // This is the place value after maxDigits digits.
 	colon := len(s) - 1
-	for place := 1; colon > 0 && place < 1e9 && isDigit(s[colon]); colon-- {
-		line, place = line+int(s[colon]-'0')*place, place*10
+	for place := 1; colon > 0 && place < placeLimit && isDigit(s[colon]); place *= 10 {
+		line += int(s[colon]-'0') * place
+		colon--
 	}
 	if colon <= 0 || colon == len(s)-1 || s[colon] != ':' {
 		return "", 0, false
@@ -100,9 +117,21 @@ func SplitCaller(s string) (file string, line int, ok bool) {
 	return s[:colon], line, true
 }
 
-func isDigit(c byte) bool { return c-'0' <= 9 }
+func isSeverity(c byte) bool { return c == 'I' || c == 'W' || c == 'E' || c == 'F' }
 
-// twoDigits returns a number too large for any field if s does not start with two digits.
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// skipSpaces is strings.TrimLeft(s, " ") in a form that the compiler inlines.
+func skipSpaces(s string) string {
+	i := 0
+	for i < len(s) && s[i] == ' ' {
+		i++
+	}
+	return s[i:]
+}
+
+// twoDigits reads the two digits that start s. If they are not digits, it returns
+// a number that is too large for a month or a day, so that the date does not exist.
 func twoDigits(s string) int {
 	if !isDigit(s[0]) || !isDigit(s[1]) {
 		return 100
@@ -110,9 +139,9 @@ func twoDigits(s string) int {
 	return int(s[0]-'0')*10 + int(s[1]-'0')
 }
 
-// leadingInt reads up to nine digits.
+// leadingInt reads the number that starts s, up to maxDigits digits of it.
 func leadingInt(s string) (value, digits int) {
-	for digits < len(s) && digits < 9 && isDigit(s[digits]) {
+	for digits < len(s) && digits < maxDigits && isDigit(s[digits]) {
 		value = value*10 + int(s[digits]-'0')
 		digits++
 	}

@@ -2,7 +2,6 @@ package klog
 
 import (
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -12,51 +11,97 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
-// JSONLine is an entry of --logging-format=json, or of zap as etcd and its client use it.
+// JSONLine is an entry of --logging-format=json, or of zap as etcd and its client use it:
+//
+//	{"ts":1775523133503.1,"caller":"app/server.go:148","msg":"Golang settings","v":0,"GOGC":""}
+//	{"level":"warn","ts":"2026-04-07T00:52:12.103456Z","msg":"retrying of unary invoker failed"}
 type JSONLine struct {
 	Date clock.Date
-	// Level is zap's word. For klog, which prints none, it is "info" or "error".
+	// Level is the level as zap printed it. For klog, which prints none, it is "info" or "error".
 	Level   string
 	Caller  string
 	Message string
 	Pairs   Pairs
 }
 
-// ParseJSON reads a valid JSON object, appending its other members to dst as pairs.
+// ParseJSON reads a valid JSON object. It appends to dst, as pairs, the members
+// that are not the entry's time, level, verbosity, caller or message.
 func ParseJSON(object gjson.Result, dst Pairs) (JSONLine, error) {
-	line := JSONLine{Pairs: dst}
-	var hasMessage, hasVerbosity, errorFirst bool
-	// A pair can repeat one of the line's own keys, so only the first of each is the line's.
+	var header jsonHeader
+	pairs := dst
 	object.ForEach(func(key, value gjson.Result) bool {
-		switch isText := value.Type == gjson.String; {
-		case key.Str == "ts" && line.Date.Time.IsZero() && line.setTime(value):
-		case key.Str == "msg" && isText && !hasMessage:
-			line.Message, hasMessage = strings.TrimSuffix(value.Str, "\n"), true
-		case key.Str == "caller" && isText && line.Caller == "":
-			line.Caller = value.Str
-		case key.Str == "level" && isText && line.Level == "" && !hasVerbosity && isLevel(value.Str):
-			line.Level = value.Str
-		case key.Str == "v" && !hasVerbosity:
-			hasVerbosity = true
-		default:
-			// Up to 1.22 an error has a verbosity too, but prints it after err.
-			errorFirst = errorFirst || key.Str == "err" && hasMessage && !hasVerbosity
-			line.Pairs = append(line.Pairs, loggedPair(key.Str, value))
+		isHeader := header.read(key.Str, &value)
+		if !isHeader {
+			pairs = append(pairs, loggedPair(key.Str, value))
 		}
-		return len(line.Pairs) <= limit.Pairs
+		return len(pairs) <= limit.Pairs
 	})
-	switch {
-	case len(line.Pairs) > limit.Pairs:
+	if len(pairs) > limit.Pairs {
 		return JSONLine{}, ErrTooManyPairs
-	case !hasMessage || line.Date.Time.IsZero():
-		return JSONLine{}, ErrUnstructured
-	case line.Level != "":
-	case hasVerbosity && !errorFirst:
-		line.Level = "info"
-	default:
-		line.Level = "error"
 	}
-	return line, nil
+	if !header.hasMessage || header.date.Time.IsZero() {
+		return JSONLine{}, ErrUnstructured
+	}
+	return JSONLine{
+		Date:    header.date,
+		Level:   header.level(),
+		Caller:  header.caller,
+		Message: header.message,
+		Pairs:   pairs,
+	}, nil
+}
+
+// jsonHeader collects the members that the logger itself adds to an entry.
+type jsonHeader struct {
+	date         clock.Date
+	printedLevel string
+	caller       string
+	message      string
+
+	hasMessage         bool
+	hasVerbosity       bool
+	errBeforeVerbosity bool
+}
+
+// read takes the object's next member, and reports whether it belongs to the header.
+// A pair can have the same key as a member of the header, so only the first of each key does.
+func (h *jsonHeader) read(key string, value *gjson.Result) bool {
+	isText := value.Type == gjson.String
+	switch {
+	case key == "ts" && h.date.Time.IsZero():
+		date, ok := JSONTime(*value)
+		h.date = date
+		return ok
+	case key == "msg" && isText && !h.hasMessage:
+		h.message = strings.TrimSuffix(value.Str, "\n")
+		h.hasMessage = true
+		return true
+	case key == "caller" && isText && h.caller == "":
+		h.caller = value.Str
+		return true
+	case key == "level" && isText && h.printedLevel == "" && !h.hasVerbosity && isLevel(value.Str):
+		h.printedLevel = value.Str
+		return true
+	case key == "v" && !h.hasVerbosity:
+		h.hasVerbosity = true
+		return true
+	case key == "err" && h.hasMessage && !h.hasVerbosity:
+		h.errBeforeVerbosity = true
+	}
+	return false
+}
+
+// level returns the printed level, or else infers it: klog gives a verbosity only to info entries.
+// Up to Kubernetes 1.22 an error has a verbosity too, but prints it after "err".
+func (h *jsonHeader) level() string {
+	switch {
+	case h.printedLevel != "":
+		return h.printedLevel
+	case h.hasVerbosity && !h.errBeforeVerbosity:
+		return "info"
+	default:
+		return "error"
+	}
 }
 
 func isLevel(s string) bool {
@@ -67,30 +112,37 @@ func isLevel(s string) bool {
 	return false
 }
 
-func (l *JSONLine) setTime(value gjson.Result) (ok bool) {
-	l.Date, ok = JSONTime(value)
-	return ok
-}
-
-// JSONTime reads the value of "ts".
+// JSONTime reads the value of "ts", which is a date in text or a count since 1970.
 func JSONTime(value gjson.Result) (clock.Date, bool) {
 	if value.Type == gjson.String {
 		if t, ok := clock.ParseTime(value.Str); ok {
 			return clock.Date{Time: t, Zoned: true}, true
 		}
 	}
-	count := value.Float()
-	micros := count * 1e3 // klog counts milliseconds,
-	if count < 1e11 {
-		micros *= 1e3 // and zap seconds.
+	return epochDate(value.Float())
+}
+
+// epochDate reads a count since 1970. klog counts milliseconds and zap counts
+// seconds, and only the size of the count tells which it is.
+func epochDate(count float64) (clock.Date, bool) {
+	const (
+		// leastMillis is in 1973 as milliseconds, and after the year 5000 as seconds.
+		leastMillis = 1e11
+		// maxMicros keeps the conversion to an integer from overflowing.
+		maxMicros = 1e17
+	)
+	micros := count * 1e3
+	if count < leastMillis {
+		micros *= 1e3
 	}
-	if !(micros > 0 && micros < 1e17) { // NaN too.
+	if math.IsNaN(micros) || micros <= 0 || micros >= maxMicros {
 		return clock.Date{}, false
 	}
-	if t := time.UnixMicro(int64(math.Round(micros))).UTC(); clock.Plausible(t) {
-		return clock.Date{Time: t}, true
+	t := time.UnixMicro(int64(math.Round(micros))).UTC()
+	if !clock.Plausible(t) {
+		return clock.Date{}, false
 	}
-	return clock.Date{}, false
+	return clock.Date{Time: t}, true
 }
 
 // PairOf returns a member of a valid JSON object as a pair.
@@ -99,55 +151,4 @@ func PairOf(key string, value gjson.Result) Pair {
 		return Pair{Key: key, Value: value.Str}
 	}
 	return Pair{Key: key, Value: value.Raw, JSON: true}
-}
-
-func loggedPair(key string, value gjson.Result) Pair {
-	if reference, ok := objectReference(value); ok {
-		return Pair{Key: key, Value: reference}
-	}
-	if list, ok := objectReferences(value); ok {
-		return Pair{Key: key, Value: list, JSON: true}
-	}
-	return PairOf(key, value)
-}
-
-// objectReference turns {"name":"a","namespace":"b"} into the text format's "b/a".
-func objectReference(value gjson.Result) (string, bool) {
-	if !strings.HasPrefix(value.Raw, `{"name":"`) {
-		return "", false
-	}
-	var name, namespace string
-	ok := true
-	value.ForEach(func(key, member gjson.Result) bool {
-		switch {
-		case key.Str == "name":
-			name = member.Str
-		case key.Str == "namespace" && member.Type == gjson.String:
-			namespace = member.Str
-		default:
-			ok = false
-		}
-		return ok
-	})
-	if namespace != "" {
-		name = namespace + "/" + name
-	}
-	return name, ok
-}
-
-// objectReferences turns a list of references into the text format's JSON list of strings.
-func objectReferences(value gjson.Result) (string, bool) {
-	if !strings.HasPrefix(value.Raw, `[{"name":"`) {
-		return "", false
-	}
-	var quoted []string
-	for _, element := range value.Array() {
-		reference, ok := objectReference(element)
-		if !ok {
-			return "", false
-		}
-		quoted = append(quoted, strconv.Quote(reference))
-	}
-	list := "[" + strings.Join(quoted, ",") + "]"
-	return list, gjson.Valid(list)
 }

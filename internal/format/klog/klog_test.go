@@ -65,7 +65,8 @@ func FuzzJSON(f *testing.F) {
 	f.Add(`{"level":"warn","ts":"2026-04-07T00:52:12.103456+0100","msg":"m"}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		object, ok := jsontext.Object(text)
-		if line, err := ParseJSON(object, nil); ok && err == nil {
+		line, err := ParseJSON(object, nil)
+		if ok && err == nil {
 			require.True(t, clock.Plausible(line.Date.Time))
 			for _, pair := range line.Pairs {
 				require.True(t, !pair.JSON || gjson.Valid(pair.Value))

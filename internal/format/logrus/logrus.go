@@ -19,16 +19,23 @@ type Line struct {
 	Pairs   klog.Pairs
 }
 
-// Parse reads a line of either format, and appends its pairs to dst.
+// Parse reads a line of either format. It appends the pairs to dst, which must be empty.
 func Parse(text string, dst klog.Pairs) (Line, bool) {
 	if !strings.HasPrefix(text, `time="`) {
 		return parseOnTerminal(text)
 	}
 	pairs, err := klog.ParsePairs(text, dst)
-	if err != nil || len(pairs) < 3 || pairs[1].Key != "level" || pairs[1].Value == "" || pairs[2].Key != "msg" {
+	// logrus prints the time, the level and the message first, in that order.
+	if err != nil || len(pairs) < 3 {
 		return Line{}, false
 	}
-	return Line{Stamp: pairs[0].Value, Level: pairs[1].Value, Message: pairs[2].Value, Pairs: pairs[3:]}, true
+	stamp := pairs[0]
+	level := pairs[1]
+	message := pairs[2]
+	if level.Key != "level" || level.Value == "" || message.Key != "msg" {
+		return Line{}, false
+	}
+	return Line{Stamp: stamp.Value, Level: level.Value, Message: message.Value, Pairs: pairs[3:]}, true
 }
 
 // Stamp returns the time of a line of either format, as printed, without reading the rest.
@@ -47,18 +54,30 @@ func IsOnTerminal(text string) bool {
 	return ok
 }
 
-// parseOnTerminal leaves any pairs in the message, because nothing sets them apart from it.
+// parseOnTerminal reads `INFO[stamp] text`. It leaves any pairs in the message,
+// because nothing sets them apart from it.
 func parseOnTerminal(text string) (Line, bool) {
-	if len(text) < 6 || text[4] != '[' || text[5] < '0' || text[5] > '9' {
+	const levelLen = len("INFO")
+	const stampStart = len("INFO[")
+	if len(text) <= stampStart || text[levelLen] != '[' || !isDigit(text[stampStart]) {
 		return Line{}, false
 	}
-	level := text[:4]
-	switch level {
-	case "INFO", "WARN", "ERRO", "FATA", "PANI", "DEBU", "TRAC":
-	default:
+	level := text[:levelLen]
+	if !isShortLevel(level) {
 		return Line{}, false
 	}
-	stamp, message, _ := strings.Cut(text[5:], " ")
+	stamp, message, _ := strings.Cut(text[stampStart:], " ")
 	stamp, closed := strings.CutSuffix(stamp, "]")
 	return Line{Stamp: stamp, Level: level, Message: strings.TrimRight(message, " ")}, closed
 }
+
+// isShortLevel reports whether s is a level cut to four letters, as it is on a terminal.
+func isShortLevel(s string) bool {
+	switch s {
+	case "INFO", "WARN", "ERRO", "FATA", "PANI", "DEBU", "TRAC":
+		return true
+	}
+	return false
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
