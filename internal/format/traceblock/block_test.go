@@ -81,7 +81,8 @@ func TestTimes(t *testing.T) {
 }
 
 func TestDamagedBlocks(t *testing.T) {
-	const opening, end = `"x" (07-Apr-2026 00:52:12.000) (total time: 700ms):`, `[700.5ms] [700.5ms] END`
+	const opening = `"x" (07-Apr-2026 00:52:12.000) (total time: 700ms):`
+	const end = `[700.5ms] [700.5ms] END`
 	assert.False(t, parse(t, opening, end).Incomplete)
 	assert.True(t, parse(t, opening).Incomplete)
 	assert.True(t, parse(t, opening, `---"a" 7`, end).Incomplete)
@@ -95,7 +96,8 @@ func TestDamagedBlocks(t *testing.T) {
 }
 
 func TestFieldsThatImitateOthers(t *testing.T) {
-	const uuid, fake = "ef6d134a-4c51-4edb-8ac7-1c536d673d1c", "11111111-2222-3333-4444-555555555555"
+	const uuid = "ef6d134a-4c51-4edb-8ac7-1c536d673d1c"
+	const fake = "11111111-2222-3333-4444-555555555555"
 	layouts := []string{
 		"url user-agent client",
 		"url user-agent client accept protocol",
@@ -125,7 +127,8 @@ func TestFieldsThatImitateOthers(t *testing.T) {
 				if key == odd.Key {
 					field = odd
 				}
-				want, printed = append(want, field), append(printed, key+":"+field.Value)
+				want = append(want, field)
+				printed = append(printed, key+":"+field.Value)
 			}
 			b := parse(t, `"Get" `+strings.Join(printed, ",")+" (07-Apr-2026 00:52:12.000) (total time: 700ms):")
 			assert.Equal(t, want, b.Root.Fields)

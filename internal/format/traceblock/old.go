@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
-	"github.com/apiserverlog/apiserverlog/internal/limit"
 )
 
 // readOffsetSteps reads the steps of Kubernetes 1.18 and earlier:
@@ -13,11 +12,12 @@ import (
 func (b *Block) readOffsetSteps(lines []string) {
 	for _, line := range lines {
 		end, length, text, ok := cutDurations(line)
-		if text = strings.TrimSpace(text); !ok || text == "" {
+		text = strings.TrimSpace(text)
+		if !ok || text == "" {
 			b.Incomplete = true
 			continue
 		}
-		if text == "END" {
+		if text == endWord {
 			return
 		}
 		step := &Node{IsStep: true}
@@ -28,12 +28,15 @@ func (b *Block) readOffsetSteps(lines []string) {
 	}
 }
 
+// splitUnquotedName splits the text of a step into its name and fields. The name has
+// no quotes, so it ends before the first word that looks like a key.
 func splitUnquotedName(text string) (string, Fields) {
 	for i := range len(text) {
 		if text[i] == ' ' && fieldKeyLen(text[i+1:]) > 0 {
 			return text[:i], splitFields(text[i+1:])
 		}
 	}
+	// Before steps had fields, a list printed "Writing http response done (135 items)".
 	if counted, ok := strings.CutSuffix(text, " items)"); ok {
 		if name, count, ok := strings.Cut(counted, " ("); ok {
 			return name, Fields{{"count", count}}
@@ -42,7 +45,7 @@ func splitUnquotedName(text string) (string, Fields) {
 	return text, nil
 }
 
-// parseUnnumbered reads a block of Kubernetes 1.7 or earlier, whose length is on its last line alone:
+// parseUnnumbered reads a block of Kubernetes 1.7 or earlier, whose total time is only on its last line:
 //
 //	Trace "Create /api/v1/pods" (started 2017-07-12 09:20:11.2 +0200 CEST):
 //	[1.1ms] [1.1ms] Conversion done
@@ -54,47 +57,30 @@ func parseUnnumbered(text string) (*Block, bool) {
 	if !ok {
 		return nil, false
 	}
-	last, _ := strings.CutPrefix(lines[len(lines)-1], quoted)
-	total, _, end, ok := cutDurations(last)
-	if !ok || end != "END" || total < 0 {
+	last := strings.TrimPrefix(lines[len(lines)-1], quoted)
+	total, _, word, ok := cutDurations(last)
+	if !ok || word != endWord || total < 0 {
 		return nil, false
 	}
-	b.Root.Name, b.Root.End = name, total
+	b.Root.Name = name
+	b.Root.End = total
 	b.Root.moveDetailsOutOfName()
 	b.readOffsetSteps(lines[1 : len(lines)-1])
 	return b, true
 }
 
+// readUnnumberedOpening reads the start from the first line of an unnumbered block.
+// It returns the name, and also the name as it was quoted, which the last line repeats.
 func (b *Block) readUnnumberedOpening(line string) (name, quoted string, ok bool) {
 	line, ok = strings.CutPrefix(line, "Trace ")
-	name, rest, isQuoted := klog.CutQuoted(line)
-	ok = ok && isQuoted && name != "" && b.readStart(strings.TrimPrefix(rest, " ("))
-	return name, line[:len(line)-len(rest)], ok
-}
-
-// moveDetailsOutOfName turns the paths, keys and types that 1.15 and earlier put in a name into fields.
-func (n *Node) moveDetailsOutOfName() {
-	first, rest, _ := strings.Cut(n.Name, " ")
-	switch {
-	case strings.HasPrefix(rest, "/"): // Get /api/v1/pods
-		n.rename(first, Field{"url", rest})
-	case strings.HasPrefix(rest, "etcd3: key="): // List etcd3: key=/pods, resourceVersion=, limit: 0, continue:
-		n.rename(first + " etcd3")
-		for part := range strings.SplitSeq(strings.TrimPrefix(rest, "etcd3: "), ", ") {
-			if cut := strings.IndexAny(part, "=:"); cut > 0 && len(n.Fields) < limit.Pairs {
-				n.Fields = append(n.Fields, Field{part[:cut], strings.TrimSpace(part[cut+1:])})
-			}
-		}
-	case strings.HasPrefix(rest, "etcd3: "): // GuaranteedUpdate etcd3: *core.Pod
-		n.rename(first+" etcd3", Field{"type", strings.TrimPrefix(rest, "etcd3: ")})
-	case first == "cacher" && strings.Contains(rest, ": "): // cacher *core.Pod: List
-		objectType, operation, _ := strings.Cut(rest, ": ")
-		n.rename("cacher "+operation, Field{"type", objectType})
-	case first == "Reflector" && strings.HasSuffix(rest, " ListAndWatch"):
-		n.rename("Reflector ListAndWatch", Field{"name", strings.TrimSuffix(rest, " ListAndWatch")})
+	if !ok {
+		return "", "", false
 	}
-}
-
-func (n *Node) rename(name string, details ...Field) {
-	n.Name, n.Fields = name, append(details, n.Fields...)
+	name, rest, ok := klog.CutQuoted(line)
+	if !ok || name == "" {
+		return "", "", false
+	}
+	quoted = line[:len(line)-len(rest)]
+	ok = b.readStart(strings.TrimPrefix(rest, " ("))
+	return name, quoted, ok
 }

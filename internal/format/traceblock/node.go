@@ -1,0 +1,81 @@
+package traceblock
+
+import (
+	"strings"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
+)
+
+// Node is the root trace, a nested trace or a step.
+type Node struct {
+	Name   string
+	Fields Fields
+	IsStep bool
+	// Start and End are offsets from the block's start.
+	Start, End time.Duration
+	// EndEstimated means that the log does not fix End to within a few milliseconds.
+	EndEstimated bool
+	// CertainEnd is the offset up to which a nested trace's time is surely its own. It is
+	// before End if work that the log does not print may have taken the rest.
+	CertainEnd time.Duration
+	Children   []*Node
+
+	// times is what the item's line printed, from Kubernetes 1.19.
+	times itemTimes
+}
+
+// readName reads `"name" fields`.
+func (n *Node) readName(text string) bool {
+	name, fields, ok := klog.CutQuoted(text)
+	if !ok || name == "" {
+		return false
+	}
+	if fields != "" && fields[0] != ' ' {
+		return false
+	}
+	n.Name = name
+	n.Fields = splitFields(strings.TrimPrefix(fields, " "))
+	if !n.IsStep {
+		n.moveDetailsOutOfName()
+	}
+	return true
+}
+
+// walk visits everything below n, each node before its children.
+func (n *Node) walk(visit func(*Node)) {
+	for _, child := range n.Children {
+		visit(child)
+		child.walk(visit)
+	}
+}
+
+// Failure returns the error of a step that failed.
+func (n *Node) Failure() (message string, failed bool) {
+	if !n.IsStep {
+		return "", false
+	}
+	for _, field := range n.Fields {
+		if isErrorKey(field.Key) && field.Value != "<nil>" && field.Value != "" {
+			return field.Value, true
+		}
+	}
+	return "", strings.HasSuffix(n.Name, " failed")
+}
+
+// IsRequest reports whether the node traces a request's handler.
+func (n *Node) IsRequest() bool {
+	switch n.Name {
+	case "Get", "List", "Create", "Update", "Patch", "Delete", "WatchList":
+		return !n.IsStep
+	}
+	return false
+}
+
+// IsWebhook reports whether the node traces a call to a webhook.
+func (n *Node) IsWebhook() bool {
+	return !n.IsStep && strings.HasPrefix(n.Name, "Call ") && strings.HasSuffix(n.Name, " webhook")
+}
+
+// IsEtcd reports whether the node traces an operation of the etcd store.
+func (n *Node) IsEtcd() bool { return !n.IsStep && strings.HasSuffix(n.Name, " etcd3") }
