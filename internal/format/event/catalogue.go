@@ -1,5 +1,6 @@
 package event
 
+// row makes an event, and gives its name the common prefix.
 func row(name, meaning string, messages ...string) Event {
 	return Event{Name: "apiserver." + name, Meaning: meaning, Messages: messages}
 }

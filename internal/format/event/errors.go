@@ -18,7 +18,8 @@ type ErrorType struct {
 	Texts []string
 }
 
-// ErrorTypes is in order of precedence: an error often ends in a vaguer one.
+// ErrorTypes lists the types in order of precedence. The specific ones come first,
+// because the text of an error often includes a vaguer one.
 var ErrorTypes = []ErrorType{
 	{"connection_refused", []string{"connection refused"}},
 	{"no_endpoints", []string{"no endpoints available"}},
@@ -48,7 +49,8 @@ var ErrorTypes = []ErrorType{
 	{"server_error", []string{"an error on the server"}},
 	{"conflict", []string{"the object has been modified"}},
 	{"forbidden", []string{"is forbidden", ": 403"}},
-	{"invalid_token", []string{"invalid bearer token"}}, // It is listed even when the authenticator is down.
+	// The apiserver also prints this when the authenticator is down, so any other cause comes first.
+	{"invalid_token", []string{"invalid bearer token"}},
 	{"not_found", []string{"not found", "could not find the requested resource"}},
 }
 
@@ -72,10 +74,14 @@ func readCallError(m *Match, value string) {
 		readError(m, value)
 		return
 	}
-	url, reason := value[start:], ""
+	url := value[start:]
+	reason := ""
 	if end := strings.IndexByte(url, ' '); end >= 0 {
-		url, reason = strings.TrimRight(url[:end], `":`), url[end-1:]
+		// The reason keeps the colon before it, because some texts in ErrorTypes start with one.
+		reason = url[end-1:]
+		url = strings.TrimRight(url[:end], `":`)
 	}
+	// The URL is left out here, because it can hold any text.
 	readError(m, reason)
 	authority, _, _ := strings.Cut(url[len("https://"):], "/")
 	host, port := apiurl.SplitAddress(authority)
@@ -84,7 +90,7 @@ func readCallError(m *Match, value string) {
 	m.addInt(attr.ServerPort, port)
 }
 
-// readSocketError also finds the ends in `write tcp 10.0.0.1:49200->10.0.0.2:10250: ...`.
+// readSocketError also finds both addresses in `write tcp 10.0.0.1:49200->10.0.0.2:10250: ...`.
 func readSocketError(m *Match, value string) {
 	readError(m, value)
 	_, after, _ := strings.Cut(value, " tcp ")
@@ -94,6 +100,7 @@ func readSocketError(m *Match, value string) {
 	}
 }
 
+// readAuthError also finds the serial number of a client certificate that was refused.
 func readAuthError(m *Match, value string) {
 	readError(m, value)
 	_, after, _ := strings.Cut(value, "verifying certificate SN=")
@@ -101,7 +108,9 @@ func readAuthError(m *Match, value string) {
 	m.addText("apiserver.certificate.serial", serial)
 }
 
-// readRejection reads a StatusError in Go syntax.
+// readRejection reads a StatusError in Go syntax:
+//
+//	&errors.StatusError{ErrStatus:v1.Status{Status:"Failure", Message:"no", Reason:"", Code:403}}
 func readRejection(m *Match, value string) {
 	m.addText(attr.ErrorType, "denied")
 	_, after, _ := strings.Cut(value, " Message:")

@@ -12,7 +12,7 @@ import (
 )
 
 // find returns a message's event name and values, in the order in which they were read.
-func find(text string) (name string, m Match) {
+func find(text string) (printed string, m Match) {
 	message, pairs, err := klog.ParseStructured(text, nil)
 	if err != nil {
 		message = text
@@ -20,9 +20,22 @@ func find(text string) (name string, m Match) {
 	m.Find(message, pairs)
 	words := []string{strings.TrimPrefix(m.Name, "apiserver.")}
 	for _, a := range m.Attributes {
-		words = append(words, [...]string{Text: a.Text, Int: fmt.Sprint(a.Int), Float: fmt.Sprint(a.Float), List: fmt.Sprint(a.List)}[a.Kind])
+		words = append(words, printValue(a))
 	}
 	return strings.Join(words, " "), m
+}
+
+func printValue(a Attribute) string {
+	switch a.Kind {
+	case Int:
+		return fmt.Sprint(a.Int)
+	case Float:
+		return fmt.Sprint(a.Float)
+	case List:
+		return fmt.Sprint(a.List)
+	default:
+		return a.Text
+	}
 }
 
 func TestFind(t *testing.T) {
@@ -33,8 +46,11 @@ func TestFind(t *testing.T) {
 		assert.Equal(t, want, got, text)
 		tested[m.Name] = true
 		for _, e := range Catalogue {
-			for i := 0; i < len(m.Attributes) && e.Name == m.Name; i++ {
-				assert.Contains(t, e.Keys(), m.Attributes[i].Key, "the docs list what %s can have", e.Name)
+			if e.Name != m.Name {
+				continue
+			}
+			for _, a := range m.Attributes {
+				assert.Contains(t, e.Keys(), a.Key, "the docs list what %s can have", e.Name)
 			}
 		}
 	}

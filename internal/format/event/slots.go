@@ -1,45 +1,26 @@
 package event
 
 import (
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 )
 
-// maxValue keeps a huge message from being copied into attributes too.
-const maxValue = 16 << 10
-
-// Attribute is a typed detail of a message. Kind says which field holds it.
-type Attribute struct {
-	Key   string
-	Kind  Kind
-	Text  string
-	Int   int64
-	Float float64
-	List  []string
-}
-
-// Kind is an attribute's type.
-type Kind uint8
-
-// The types of attributes.
-const (
-	Text Kind = iota
-	Int
-	Float
-	List
-)
+// maxValueLen cuts a slot's value, so that a huge message is not copied whole into attributes too.
+const maxValueLen = 16 << 10
 
 // slot turns a part of a message into attributes.
 type slot struct {
-	keys    []string
+	// keys are the attributes that the slot can give. A slot with none skips its text.
+	keys []string
+	// oneWord means that the value holds no space or line break.
 	oneWord bool
-	read    func(m *Match, value string) // nil for plain text under keys[0]
+	// read adds the attributes of a value that is not empty. If it is nil, the value is added as text under keys[0].
+	read func(m *Match, value string)
 }
 
+// slots holds every slot that a form can name.
 var slots = map[string]*slot{
 	"":            {},
 	"_":           {oneWord: true},
@@ -84,23 +65,8 @@ var slots = map[string]*slot{
 	"uri":           {keys: []string{attr.URLPath, attr.URLQuery}, read: readURI},
 }
 
-// Keys lists the attributes that an event can have.
-func (e Event) Keys() []string {
-	var keys []string
-	for _, message := range e.Messages {
-		f := compileForm(e.Name, message)
-		for _, s := range f.slots {
-			keys = append(keys, s.keys...)
-		}
-		for _, p := range f.pairs {
-			keys = append(keys, p.slot.keys...)
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-// cut splits s at the literal that follows the slot. A word ends by its first space, which spares a search.
+// cut splits text at the literal that follows the slot. A one-word value cannot
+// run past the first space, so the search for the literal stops there.
 func (s *slot) cut(text, literal string) (value, rest string, ok bool) {
 	window := text
 	if s.oneWord {
@@ -115,36 +81,32 @@ func (s *slot) cut(text, literal string) (value, rest string, ok bool) {
 	return text[:n], text[n+len(literal):], true
 }
 
-// takes reports whether a value can fill the slot. Only errors and skipped text run over lines.
-func (s *slot) takes(value string) bool {
+// accepts reports whether a value can fill the slot. Only errors and skipped text can have several lines.
+func (s *slot) accepts(value string) bool {
 	if s.oneWord {
 		return strings.IndexByte(value, ' ') < 0 && strings.IndexByte(value, '\n') < 0
 	}
-	return len(s.keys) == 0 || s.keys[0] == attr.ErrorType || strings.IndexByte(value, '\n') < 0
+	allowsLineBreaks := len(s.keys) == 0 || s.keys[0] == attr.ErrorType
+	return allowsLineBreaks || strings.IndexByte(value, '\n') < 0
 }
 
+// fill adds the attributes of a value to m.
 func (s *slot) fill(m *Match, value string) {
-	switch {
-	case value == "" || len(s.keys) == 0:
-	case len(value) > maxValue:
-		s.fill(m, strings.ToValidUTF8(value[:maxValue], ""))
-	case s.read != nil:
-		s.read(m, value)
-	default:
+	if len(s.keys) == 0 {
+		return
+	}
+	if len(value) > maxValueLen {
+		// The cut can fall inside a character.
+		value = strings.ToValidUTF8(value[:maxValueLen], "")
+	}
+	if value == "" {
+		return
+	}
+	if s.read == nil {
 		m.addText(s.keys[0], value)
+		return
 	}
-}
-
-func (m *Match) addText(key, value string) {
-	if value != "" {
-		m.Attributes = append(m.Attributes, Attribute{Key: key, Text: value})
-	}
-}
-
-func (m *Match) addInt(key string, value int) {
-	if value != 0 {
-		m.Attributes = append(m.Attributes, Attribute{Key: key, Kind: Int, Int: int64(value)})
-	}
+	s.read(m, value)
 }
 
 func text(key string) *slot { return &slot{keys: []string{key}} }
@@ -155,65 +117,16 @@ func asWord(s *slot) *slot {
 	return s
 }
 
-// list reads `a,b`, `[a b]`, and the addresses in `map[IPv4:a]` and `{"IPv4":"a"}`.
 func list(key string) *slot {
-	return &slot{keys: []string{key}, read: func(m *Match, value string) {
-		start := len(m.items)
-		for value = strings.Trim(strings.TrimPrefix(value, "map["), "[]{}"); value != ""; {
-			end := 0
-			for end < len(value) && value[end] != ',' && value[end] != ' ' {
-				end++
-			}
-			item := strings.Trim(value[:end], `"`)
-			if strings.HasPrefix(item, "IPv") {
-				item = strings.TrimPrefix(item[strings.IndexByte(item, ':')+1:], `"`)
-			}
-			m.items, value = append(m.items, item), value[min(end+1, len(value)):]
-		}
-		m.Attributes = append(m.Attributes, Attribute{Key: key, Kind: List, List: m.items[start:]})
-	}}
+	read := func(m *Match, value string) { readList(m, key, value) }
+	return &slot{keys: []string{key}, read: read}
 }
 
 func address(hostKey, portKey string) *slot {
-	return &slot{keys: []string{hostKey, portKey}, oneWord: true, read: func(m *Match, value string) {
+	read := func(m *Match, value string) {
 		host, port := apiurl.SplitAddress(value)
 		m.addText(hostKey, host)
 		m.addInt(portKey, port)
-	}}
-}
-
-func readAuditID(m *Match, value string) {
-	m.AuditID = value
-	m.addText(attr.AuditID, value)
-}
-
-func readRelease(m *Match, value string) { m.addText("apiserver.version", "v"+value) }
-
-func readOverrun(m *Match, value string) {
-	if d, err := time.ParseDuration(value); err == nil {
-		m.Attributes = append(m.Attributes, Attribute{Key: "apiserver.overrun", Kind: Float, Float: d.Seconds()})
 	}
-}
-
-func readGroupVersion(m *Match, value string) {
-	slash := strings.LastIndexByte(value, '/')
-	m.addText(attr.APIGroup, value[:max(slash, 0)])
-	m.addText(attr.APIVersion, value[slash+1:])
-}
-
-// readResource reads `leases.coordination.k8s.io`. Up to 1.25 some messages print a Go type instead.
-func readResource(m *Match, value string) {
-	if value[0] == '*' {
-		m.addText(attr.StorageType, value)
-		return
-	}
-	resource, group, _ := strings.Cut(value, ".")
-	m.addText(attr.Resource, resource)
-	m.addText(attr.APIGroup, group)
-}
-
-func readURI(m *Match, value string) {
-	path, query, _ := strings.Cut(value, "?")
-	m.addText(attr.URLPath, path)
-	m.addText(attr.URLQuery, query)
+	return &slot{keys: []string{hostKey, portKey}, oneWord: true, read: read}
 }
