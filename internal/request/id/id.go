@@ -11,27 +11,42 @@ import (
 	"strings"
 )
 
-// loggedAuditID is how much of an audit id the log keeps. Audit events keep it all.
-const loggedAuditID = 64
+// loggedAuditIDLen is how many bytes of an audit id the log keeps. An audit event
+// keeps them all, so it is cut likewise to fall into the same trace.
+const loggedAuditIDLen = 64
+
+// spanIDStep is the distance between the ids of a tree's spans.
+// It is odd, so no two of its multiples are equal modulo 2^64.
+const spanIDStep = 0x9e3779b97f4a7c15
 
 // Digest identifies one entry.
 type Digest [sha256.Size]byte
 
-// Of hashes the parts that identify an entry.
+// Of hashes the parts that identify an entry. Each part is hashed without its
+// spaces and control characters, and is followed by a zero byte.
 func Of(parts ...string) Digest {
+	// A buffer of constant size stays on the stack, and this one holds most entries.
 	buffer := make([]byte, 0, 2048)
 	for _, part := range parts {
-		n := len(buffer)
-		buffer = append(buffer, part...)
-		for _, c := range buffer[n:] {
-			// Writing before the test leaves the loop with no branch to mispredict.
-			if buffer[n] = c; c > ' ' {
-				n++
-			}
-		}
-		buffer = append(buffer[:n], 0)
+		buffer = appendWithoutSpace(buffer, part)
+		buffer = append(buffer, 0)
 	}
 	return sha256.Sum256(buffer)
+}
+
+// appendWithoutSpace appends the bytes of text that are above the space in ASCII order.
+func appendWithoutSpace(buffer []byte, text string) []byte {
+	kept := len(buffer)
+	buffer = append(buffer, text...)
+	for _, c := range buffer[kept:] {
+		// Every byte is written, and the next overwrites one that is not kept.
+		// That lets the compiler make the loop with no branch to mispredict.
+		buffer[kept] = c
+		if c > ' ' {
+			kept++
+		}
+	}
+	return buffer[:kept]
 }
 
 // Trace returns the trace id of an entry that has no audit id.
@@ -42,20 +57,26 @@ func (d Digest) Span() [8]byte { return Below([8]byte(d[16:24]), 0) }
 
 // Below returns the id of the nth span of a tree, where 0 is its root.
 func Below(root [8]byte, n int) (span [8]byte) {
-	// An odd multiplier gives each n its own id.
-	value := binary.BigEndian.Uint64(root[:]) + uint64(n)*0x9e3779b97f4a7c15
+	value := binary.BigEndian.Uint64(root[:]) + uint64(n)*spanIDStep
+	// OTLP takes an id of all zeros to mean that there is none.
 	binary.BigEndian.PutUint64(span[:], max(value, 1))
 	return span
 }
 
 // FromAudit returns the trace id of everything that carries an audit id.
+// A UUID is the trace id as it stands. Any other id, which a client can choose,
+// is hashed, and so is the nil UUID, because it is not a valid trace id.
 func FromAudit(auditID string) [16]byte {
-	if trace, ok := parseUUID(auditID); ok && trace != [16]byte{} {
-		return trace
+	uuid, isUUID := parseUUID(auditID)
+	if isUUID && uuid != [16]byte{} {
+		return uuid
 	}
-	// The cut can fall inside a character, which reaches us as U+FFFD.
-	kept := strings.ToValidUTF8(auditID[:min(len(auditID), loggedAuditID)], "")
-	return Of("audit", strings.TrimRight(kept, "\uFFFD")).Trace()
+	logged := auditID[:min(len(auditID), loggedAuditIDLen)]
+	// The cut can fall inside a character. What is left of it is invalid UTF-8
+	// here, and U+FFFD in text that was read from the log, so both are dropped.
+	logged = strings.ToValidUTF8(logged, "")
+	logged = strings.TrimRight(logged, "\uFFFD")
+	return Of("audit", logged).Trace()
 }
 
 // RequestSpan returns the span id that a request has when its blocks name it as their parent.
@@ -63,6 +84,7 @@ func RequestSpan(trace [16]byte) [8]byte {
 	return Of("request", hex.EncodeToString(trace[:])).Span()
 }
 
+// parseUUID reads 32 hexadecimal digits, with or without a UUID's dashes.
 func parseUUID(s string) (uuid [16]byte, ok bool) {
 	var digits [32]byte
 	switch {
