@@ -1,46 +1,41 @@
 package send
 
 import (
-	"bytes"
-	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
 	"time"
 
-	spb "google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/credentials/insecure"
-	grpcgzip "google.golang.org/grpc/encoding/gzip"
-	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 )
 
-const maxResponseBytes = 64 << 10
+const (
+	maxTries        = 5
+	firstRetryDelay = 250 * time.Millisecond
+	maxRetryDelay   = 30 * time.Second
+)
 
+// request is an export request of either signal.
 type request interface {
 	MarshalProto() ([]byte, error)
 	MarshalJSON() ([]byte, error)
 }
 
+// response is an export response of either signal.
 type response interface {
 	UnmarshalProto([]byte) error
 	UnmarshalJSON([]byte) error
 }
 
-type grpcCall func(context.Context, *grpc.ClientConn) error
+// retryableError is a failure after which OTLP says to send the request again.
+type retryableError struct {
+	error
+	// after is how long to wait at least, or 0 if the server did not say.
+	after time.Duration
+}
 
-// channel carries one signal, over either conn or client.
+// channel carries one signal. It has conn for gRPC or client for HTTP, and never both.
 type channel struct {
 	settings
 	signal string
@@ -55,123 +50,58 @@ func openChannel(signal, endpoint, protocol string) (*channel, error) {
 	}
 	c := &channel{settings: s, signal: signal}
 	if s.protocol != protocolGRPC {
-		c.client = &http.Client{
-			Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.tls, ForceAttemptHTTP2: true},
-			// A redirect to a login page would turn a lost batch into "200 OK".
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		}
+		c.client = newHTTPClient(s)
 		return c, nil
 	}
-	security, port := insecure.NewCredentials(), "4317"
-	if s.tls != nil {
-		security, port = credentials.NewTLS(s.tls), "443"
-	}
-	options := []grpc.DialOption{grpc.WithTransportCredentials(security)}
-	if s.gzip {
-		options = append(options, grpc.WithDefaultCallOptions(grpc.UseCompressor(grpcgzip.Name)))
-	}
-	c.conn, err = grpc.NewClient(net.JoinHostPort(s.url.Hostname(), cmp.Or(s.url.Port(), port)), options...)
+	c.conn, err = newGRPCConn(s)
 	return c, err
 }
 
 func (c *channel) close() {
 	if c.conn != nil {
-		_ = c.conn.Close() // Every request has had its answer.
+		// Every request has had its answer, so an error here loses nothing.
+		_ = c.conn.Close()
 	} else {
 		c.client.CloseIdleConnections()
+	}
+}
+
+// send sends a request, and sends it again after a retryable error, with a delay that doubles.
+// Over HTTP it posts request and fills response. Over gRPC, call does both.
+func (c *channel) send(ctx context.Context, request request, response response, call grpcCall) error {
+	backoff := firstRetryDelay
+	for try := 1; ; try++ {
+		err := c.sendOnce(ctx, request, response, call)
+		if err == nil {
+			return nil
+		}
+		retryable, isRetryable := errors.AsType[retryableError](err)
+		if !isRetryable || try == maxTries {
+			return fmt.Errorf("sending %s to %s over %s: %w", c.signal, c.url.Host, c.protocol, err)
+		}
+		delay := min(max(retryable.after, backoff), maxRetryDelay)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(delay):
+		}
+		backoff *= 2
 	}
 }
 
 func (c *channel) sendOnce(ctx context.Context, request request, response response, call grpcCall) error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	if c.conn == nil {
-		return c.post(ctx, request, response)
+	if c.conn != nil {
+		return c.callGRPC(ctx, call)
 	}
-	err := call(metadata.NewOutgoingContext(ctx, metadata.New(c.headers)), c.conn)
-	switch status.Code(err) {
-	case codes.Unavailable, codes.Aborted:
-		c.conn.ResetConnectBackoff()
-		return transient{error: err}
-	case codes.ResourceExhausted:
-		if len(status.Convert(err).Details()) > 0 { // OTLP retries it only if the server says when.
-			return transient{error: err, after: time.Second}
-		}
-	case codes.Unimplemented:
-		return fmt.Errorf("%w: %w", ErrUnsupported, err)
-	}
-	return err
+	return c.post(ctx, request, response)
 }
 
-func (c *channel) post(ctx context.Context, request request, response response) error {
-	post, err := c.newPost(ctx, request)
-	if err != nil {
-		return err
+// rejection returns the error for a partial success, or nil if the backend rejected nothing.
+func (c *channel) rejection(count int64, reason string) error {
+	if count == 0 {
+		return nil
 	}
-	answer, err := c.client.Do(post)
-	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		if _, isNetwork := errors.AsType[*net.OpError](err); isNetwork {
-			return transient{error: urlErr.Err}
-		}
-		return urlErr.Err
-	}
-	defer answer.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(answer.Body, maxResponseBytes))
-	switch contentType := answer.Header.Get("Content-Type"); {
-	case answer.StatusCode/100 != 2:
-		return refusal(answer, body)
-	case err != nil || len(body) == 0:
-		return err
-	case strings.Contains(contentType, "protobuf"):
-		return response.UnmarshalProto(body)
-	case strings.Contains(contentType, "json"):
-		return response.UnmarshalJSON(body)
-	case strings.Contains(contentType, "html"):
-		return errors.New("the answer is a web page, so this is not an OTLP endpoint")
-	}
-	return nil
-}
-
-func (c *channel) newPost(ctx context.Context, request request) (*http.Request, error) {
-	marshal, contentType := request.MarshalProto, "application/x-protobuf"
-	if c.protocol == protocolJSON {
-		marshal, contentType = request.MarshalJSON, "application/json"
-	}
-	body, err := marshal()
-	if err != nil {
-		return nil, err
-	}
-	header := http.Header{"Content-Type": {contentType}, "User-Agent": {"apiserverlog"}}
-	if c.gzip {
-		var packed bytes.Buffer
-		writer := gzip.NewWriter(&packed)
-		_, _ = writer.Write(body) // A bytes.Buffer cannot fail.
-		_ = writer.Close()
-		body = packed.Bytes()
-		header.Set("Content-Encoding", "gzip")
-	}
-	for key, value := range c.headers {
-		header.Set(key, value)
-	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
-	if err == nil {
-		post.Header = header
-	}
-	return post, err
-}
-
-func refusal(answer *http.Response, body []byte) error {
-	reason := strings.TrimSpace(string(body))
-	if details := new(spb.Status); strings.Contains(answer.Header.Get("Content-Type"), "protobuf") && proto.Unmarshal(body, details) == nil {
-		reason = details.GetMessage()
-	}
-	err := fmt.Errorf("%s: %s", answer.Status, reason)
-	switch answer.StatusCode {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		seconds, _ := strconv.Atoi(answer.Header.Get("Retry-After"))
-		return transient{error: err, after: time.Duration(seconds) * time.Second}
-	case http.StatusNotFound:
-		return fmt.Errorf("%w at %s: %w", ErrUnsupported, answer.Request.URL.Path, err)
-	}
-	return err
+	return fmt.Errorf("sending %s to %s: the backend rejected %d of them: %s", c.signal, c.url.Host, count, reason)
 }

@@ -73,7 +73,8 @@ func TestHTTPWithTLSHeadersCompressionAndARetry(t *testing.T) {
 		request := plogotlp.NewExportRequest()
 		assert.NoError(t, request.UnmarshalProto(body))
 		assert.Equal(t, 2, request.Logs().LogRecordCount())
-		if got = append(got, r.URL.Path+" "+r.Header.Get("Authorization")); len(got) == 1 {
+		got = append(got, r.URL.Path+" "+r.Header.Get("Authorization"))
+		if len(got) == 1 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))
@@ -119,14 +120,16 @@ type logsOnly struct {
 }
 
 func (s *logsOnly) Export(ctx context.Context, request plogotlp.ExportRequest) (plogotlp.ExportResponse, error) {
-	s.records, s.tenant = s.records+request.Logs().LogRecordCount(), metadata.ValueFromIncomingContext(ctx, "tenant")
+	s.records += request.Logs().LogRecordCount()
+	s.tenant = metadata.ValueFromIncomingContext(ctx, "tenant")
 	return plogotlp.NewExportResponse(), nil
 }
 
 func TestGRPCSplitsWhatAServerWouldRefuse(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	server, backend := grpc.NewServer(), &logsOnly{}
+	server := grpc.NewServer()
+	backend := &logsOnly{}
 	plogotlp.RegisterGRPCServer(server, backend)
 	go func() { _ = server.Serve(listener) }()
 	defer server.Stop()

@@ -1,12 +1,10 @@
 package send
 
 import (
-	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"strconv"
@@ -14,11 +12,7 @@ import (
 	"time"
 )
 
-const (
-	protocolGRPC = "grpc"
-	protocolHTTP = "http/protobuf"
-	protocolJSON = "http/json"
-)
+const defaultTimeout = 10 * time.Second
 
 // settings say how one signal reaches its backend.
 type settings struct {
@@ -30,89 +24,62 @@ type settings struct {
 	timeout  time.Duration
 }
 
-// environment reads the OTEL_EXPORTER_OTLP_ variables. A signal's own wins over the general one.
+// environment reads the OTEL_EXPORTER_OTLP_ variables for one signal.
 type environment struct{ signal string }
 
+// get returns a setting's value, and the variable to name in an error.
+// The signal's own variable wins over the general one.
 func (e environment) get(name string) (variable, value string) {
 	variable = "OTEL_EXPORTER_OTLP_" + strings.ToUpper(e.signal) + "_" + name
-	if value = os.Getenv(variable); value == "" {
+	if os.Getenv(variable) == "" {
 		variable = "OTEL_EXPORTER_OTLP_" + name
-		value = os.Getenv(variable)
 	}
-	return variable, value
+	return variable, os.Getenv(variable)
 }
 
 func readSettings(signal, endpoint, protocol string) (settings, error) {
-	env := environment{signal}
-	s := settings{timeout: 10 * time.Second}
+	env := environment{signal: signal}
+	s := settings{timeout: defaultTimeout}
 	if err := s.readEndpoint(env, endpoint, protocol); err != nil {
-		return s, err
+		return settings{}, err
 	}
-	if variable, value := env.get("TIMEOUT"); value != "" {
-		millis, err := strconv.Atoi(value)
-		if err != nil || millis <= 0 {
-			return s, fmt.Errorf("%s: want milliseconds, not %q", variable, value)
+	if err := s.readTimeout(env); err != nil {
+		return settings{}, err
+	}
+	if err := s.readCompression(env); err != nil {
+		return settings{}, err
+	}
+	if err := s.readHeaders(env); err != nil {
+		return settings{}, err
+	}
+	if s.url.Scheme == "https" {
+		if err := s.readTLS(env); err != nil {
+			return settings{}, err
 		}
-		s.timeout = time.Duration(millis) * time.Millisecond
 	}
-	variable, compression := env.get("COMPRESSION")
-	if s.gzip = compression == "gzip"; !s.gzip && compression != "" && compression != "none" {
-		return s, fmt.Errorf("%s: want gzip or none, not %q", variable, compression)
-	}
-	if err := s.readHeaders(env); err != nil || s.url.Scheme != "https" {
-		return s, err
-	}
-	return s, s.readTLS(env)
+	return s, nil
 }
 
-func (s *settings) readEndpoint(env environment, endpoint, protocol string) error {
-	scheme, address, hasScheme := strings.Cut(endpoint, "://")
-	if !hasScheme {
-		scheme, address = "", endpoint
+func (s *settings) readTimeout(env environment) error {
+	variable, value := env.get("TIMEOUT")
+	if value == "" {
+		return nil
 	}
-	var err error
-	if s.url, err = url.Parse("//" + address); err != nil || s.url.Hostname() == "" {
-		return fmt.Errorf("--otlp-endpoint: want a URL or HOST:PORT, not %q", endpoint)
+	millis, err := strconv.Atoi(value)
+	if err != nil || millis <= 0 {
+		return fmt.Errorf("%s: want milliseconds, not %q", variable, value)
 	}
-	usual := protocolHTTP
-	if port := s.url.Port(); scheme == "grpc" || scheme == "grpcs" || port == "4317" || !hasScheme && port != "4318" && s.url.Path == "" {
-		usual = protocolGRPC
-	}
-	_, fromEnvironment := env.get("PROTOCOL")
-	if strings.HasPrefix(scheme, "grpc") {
-		fromEnvironment = ""
-	}
-	if s.protocol = cmp.Or(protocol, fromEnvironment, usual); s.protocol == "http" {
-		s.protocol = protocolHTTP
-	}
-	if s.protocol != protocolGRPC && s.protocol != protocolHTTP && s.protocol != protocolJSON {
-		return fmt.Errorf("OTLP protocol: want grpc, http/protobuf or http/json, not %q", s.protocol)
-	}
-	switch scheme {
-	case "http", "grpc":
-		s.url.Scheme = "http"
-	case "https", "grpcs":
-		s.url.Scheme = "https"
-	case "":
-		s.url.Scheme = impliedScheme(env, s.url.Hostname())
-	default:
-		return fmt.Errorf("--otlp-endpoint: want the scheme http, https, grpc or grpcs, not %q", scheme)
-	}
-	// An endpoint copied with a signal's path still serves as the base.
-	base := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(s.url.Path, "/"), "/v1/logs"), "/v1/traces")
-	s.url.Path = base + "/v1/" + env.signal
+	s.timeout = time.Duration(millis) * time.Millisecond
 	return nil
 }
 
-// impliedScheme leaves TLS off only when asked to, or for this machine.
-func impliedScheme(env environment, host string) string {
-	_, insecure := env.get("INSECURE")
-	_, certificate := env.get("CERTIFICATE")
-	isLocal := host == "localhost" || net.ParseIP(host).IsLoopback()
-	if strings.EqualFold(insecure, "true") || insecure == "" && certificate == "" && isLocal {
-		return "http"
+func (s *settings) readCompression(env environment) error {
+	variable, value := env.get("COMPRESSION")
+	if value != "" && value != "gzip" && value != "none" {
+		return fmt.Errorf("%s: want gzip or none, not %q", variable, value)
 	}
-	return "https"
+	s.gzip = value == "gzip"
+	return nil
 }
 
 func (s *settings) readHeaders(env environment) error {
@@ -125,7 +92,8 @@ func (s *settings) readHeaders(env environment) error {
 		key, escaped, ok := strings.Cut(header, "=")
 		value, err := url.PathUnescape(strings.TrimSpace(escaped))
 		if !ok || err != nil {
-			return fmt.Errorf("%s: want key=value pairs, joined by commas", variable) // Never repeat a token.
+			// The error leaves the value out, because it may hold a token.
+			return fmt.Errorf("%s: want key=value pairs, joined by commas", variable)
 		}
 		s.headers[strings.TrimSpace(key)] = value
 	}
@@ -134,22 +102,36 @@ func (s *settings) readHeaders(env environment) error {
 
 func (s *settings) readTLS(env environment) error {
 	s.tls = &tls.Config{MinVersion: tls.VersionTLS12}
-	if variable, path := env.get("CERTIFICATE"); path != "" {
-		pem, err := os.ReadFile(path)
-		if s.tls.RootCAs = x509.NewCertPool(); err == nil && !s.tls.RootCAs.AppendCertsFromPEM(pem) {
-			err = errors.New("the file holds no PEM certificate")
-		}
+	variable, authorityPath := env.get("CERTIFICATE")
+	if authorityPath != "" {
+		pool, err := readCertPool(authorityPath)
 		if err != nil {
 			return fmt.Errorf("%s: %w", variable, err)
 		}
+		s.tls.RootCAs = pool
 	}
-	variable, certificate := env.get("CLIENT_CERTIFICATE")
-	if _, key := env.get("CLIENT_KEY"); certificate != "" || key != "" {
-		pair, err := tls.LoadX509KeyPair(certificate, key)
+
+	variable, certificatePath := env.get("CLIENT_CERTIFICATE")
+	_, keyPath := env.get("CLIENT_KEY")
+	if certificatePath != "" || keyPath != "" {
+		pair, err := tls.LoadX509KeyPair(certificatePath, keyPath)
 		if err != nil {
 			return fmt.Errorf("%s and its CLIENT_KEY: %w", variable, err)
 		}
 		s.tls.Certificates = []tls.Certificate{pair}
 	}
 	return nil
+}
+
+func readCertPool(path string) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	added := pool.AppendCertsFromPEM(pem)
+	if !added {
+		return nil, errors.New("the file holds no PEM certificate")
+	}
+	return pool, nil
 }

@@ -8,7 +8,8 @@ import (
 )
 
 // Safe spells out every character that could move the cursor, start an escape
-// sequence or reorder text, and cuts the result to a number of characters.
+// sequence or reorder text. A result of more than width characters is cut to
+// that many, of which the last is an ellipsis.
 func Safe(text string, width int) string {
 	var safe []rune
 	for _, r := range text {
@@ -18,11 +19,16 @@ func Safe(text string, width int) string {
 		if unicode.IsPrint(r) {
 			safe = append(safe, r)
 		} else {
-			safe = append(safe, []rune(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))...)
+			safe = append(safe, []rune(escape(r))...)
 		}
 	}
 	if len(safe) > width {
 		return string(safe[:max(width-1, 0)]) + "…"
 	}
 	return string(safe)
+}
+
+// escape spells a character as Go source does, such as \n or \u202e.
+func escape(r rune) string {
+	return strings.Trim(strconv.QuoteRuneToASCII(r), "'")
 }
