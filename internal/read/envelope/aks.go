@@ -16,16 +16,18 @@ func fromAKS(m members) (Line, bool) {
 	if !ok {
 		return Line{}, false
 	}
-	if m["log_s"].Exists() {
+	if m.has("log_s") {
 		return aksLine(m, category, m["TimeGenerated"].Str, "log_s", "pod_s", "stream_s")
 	}
 	return aksLine(m, category, m["TimeGenerated"].Str, "Message", "PodName", "Stream")
 }
 
+// aksLine reads a record whose text, pod and stream are under the given keys. Each export spells them its own way.
 func aksLine(m members, category, stamp, textKey, podKey, streamKey string) (Line, bool) {
 	text, ok := m.text(textKey)
-	if m[textKey].IsObject() { // An audit event that a tool has decoded.
-		text, ok = oneLine(m[textKey]), true
+	if m[textKey].IsObject() { // A tool has decoded an audit event.
+		text = oneLine(m[textKey])
+		ok = true
 	}
 	origin := Origin{Service: ServiceOfUnit(category), Pod: m[podKey].Str, Writer: category + "/" + m[streamKey].Str}
 	return Line{Text: text, Time: ParseTime(stamp), Origin: origin}, ok

@@ -6,18 +6,40 @@ import "strings"
 //
 //	2026-04-07T00:52:13.503187654Z stderr F text
 func unwrapCRI(l *Line) bool {
+	const streamLen = len("stderr")
 	stamp, rest, ok := cutTimestamp(l.Text)
-	if !ok || len(rest) < len("stderr F") || rest[:7] != "stderr " && rest[:7] != "stdout " {
+	if !ok || len(rest) < len("stderr F") || rest[streamLen] != ' ' {
 		return false
 	}
-	tag, text := rest[7:8], rest[min(9, len(rest)):]
-	if len(rest) > 8 && rest[8] != ' ' {
-		tag, text, _ = strings.Cut(rest[7:], " ")
-	}
-	// The tag is a list, of which only the first item is defined.
-	if tag == "" || tag[0] != 'F' && tag[0] != 'P' || len(tag) > 1 && tag[1] != ':' {
+	stream := rest[:streamLen]
+	if stream != "stderr" && stream != "stdout" {
 		return false
 	}
-	l.Text, l.Time, l.Partial, l.Origin.Writer = text, ParseTime(stamp), tag[0] == 'P', rest[:6]
+	tag, text := cutCRITag(rest[streamLen+1:])
+	if !isCRITag(tag) {
+		return false
+	}
+	l.Text = text
+	l.Time = ParseTime(stamp)
+	l.Partial = tag[0] == 'P'
+	l.Origin.Writer = stream
 	return true
+}
+
+// cutCRITag splits s, which is not empty, after its first word. That is nearly always one letter, which needs no search.
+func cutCRITag(s string) (tag, text string) {
+	if len(s) == 1 || s[1] == ' ' {
+		return s[:1], s[min(2, len(s)):]
+	}
+	tag, text, _ = strings.Cut(s, " ")
+	return tag, text
+}
+
+// isCRITag accepts a list, separated by colons, whose first item is F for a full line or P for a part.
+// No other item is defined.
+func isCRITag(tag string) bool {
+	if tag == "" || (tag[0] != 'F' && tag[0] != 'P') {
+		return false
+	}
+	return len(tag) == 1 || tag[1] == ':'
 }

@@ -7,7 +7,7 @@ import "strings"
 //	{"log":"text\n","stream":"stderr","time":"2026-04-07T00:52:13.503187654Z"}
 func fromDocker(m members) (Line, bool) {
 	text, ok := m.text("log")
-	if !ok || !m["stream"].Exists() && !m["time"].Exists() && !m["date"].Exists() {
+	if !ok || !m.hasAny("stream", "time", "date") {
 		return Line{}, false
 	}
 	line := Line{Text: text, Time: ParseTime(m["time"].Str), Origin: Origin{Writer: m["stream"].Str}}
@@ -16,7 +16,8 @@ func fromDocker(m members) (Line, bool) {
 		line.Origin.Writer = m["stream"].Str
 	}
 	// Only Docker keeps the line break, so only there does a missing one mark a fragment.
-	isDockers := len(m) == 3 && m["stream"].Exists() && m["time"].Exists() || m["attrs"].Exists()
-	line.Partial = isDockers && !strings.HasSuffix(text, "\n")
+	hasOnlyDockerKeys := len(m) == 3 && m.has("stream") && m.has("time")
+	writtenByDocker := hasOnlyDockerKeys || m.has("attrs")
+	line.Partial = writtenByDocker && !strings.HasSuffix(text, "\n")
 	return line, true
 }

@@ -10,7 +10,11 @@ import (
 func fromCloudWatch(m members) (Line, bool) {
 	text, ok := m.text("message")
 	at := fromEpoch(m["timestamp"].Int(), time.Millisecond)
-	if !ok || at == 0 || len(m) > 2 && !m["id"].Exists() && !m["ingestionTime"].Exists() && !m["logStreamName"].Exists() {
+	if !ok || at == 0 {
+		return Line{}, false
+	}
+	// Many loggers write a message and a timestamp, so a record with more keys must have one of CloudWatch's.
+	if len(m) > 2 && !m.hasAny("id", "ingestionTime", "logStreamName") {
 		return Line{}, false
 	}
 	return Line{Text: text, Time: at, Origin: OfLogStream(m["logStreamName"].Str)}, true
@@ -22,6 +26,7 @@ func unwrapAWSText(l *Line) bool {
 	if !strings.HasPrefix(l.Text, "EVENTS\t") {
 		return false
 	}
+	// The message can hold tabs, so the timestamp is cut off from the right.
 	columns := strings.SplitN(l.Text, "\t", 5)
 	last := columns[len(columns)-1]
 	tab := strings.LastIndexByte(last, '\t')
@@ -29,7 +34,9 @@ func unwrapAWSText(l *Line) bool {
 	if tab < 0 || err != nil {
 		return false
 	}
-	l.Text, l.Time, l.Origin = last[:tab], fromEpoch(millis, time.Millisecond), OfLogStream(columns[3])
+	l.Text = last[:tab]
+	l.Time = fromEpoch(millis, time.Millisecond)
+	l.Origin = OfLogStream(columns[3])
 	return true
 }
 
@@ -42,13 +49,16 @@ func unwrapAWSTail(l *Line) bool {
 	if !ok || componentIn(stream) == "" || !endsInHex(stream) {
 		return false
 	}
-	l.Text, l.Time, l.Origin = text, ParseTime(stamp), OfLogStream(stream)
+	l.Text = text
+	l.Time = ParseTime(stamp)
+	l.Origin = OfLogStream(stream)
 	return true
 }
 
+// endsInHex reports whether a stream's name ends with a dash and an instance's id.
 func endsInHex(stream string) bool {
 	id := stream[strings.LastIndexByte(stream, '-')+1:]
-	return len(id) >= 4 && len(id) < len(stream) && strings.Trim(id, "0123456789abcdef") == ""
+	return len(id) >= 4 && len(id) < len(stream) && consistsOf(id, hexDigits)
 }
 
 // OfLogStream reads a stream's name: a component, then the id of its instance.

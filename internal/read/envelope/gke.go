@@ -16,18 +16,27 @@ func fromGKE(m members) (Line, bool) {
 	payload := members(m["jsonPayload"].Map())
 	text, ok := payload.text("message")
 	if !ok {
-		if text, ok = m.text("textPayload"); !ok {
-			return Line{}, false
-		}
+		text, ok = m.text("textPayload")
+	}
+	if !ok {
+		return Line{}, false
 	}
 	line := Line{Text: text, Time: ParseTime(m["timestamp"].Str), Origin: gkeOrigin(m)}
-	_, rest, inBlock := traceblock.CutNumber(text)
-	place := m["sourceLocation"]
-	if file := place.Get("file").Str; file != "" && line.Time != 0 && !klog.HasStamp(text) && (!inBlock || traceblock.Opens(rest)) {
-		line.Text = fmt.Sprintf("%c%s %7d %s:%d] %s", severityLetter(m["severity"].Str),
-			time.Unix(0, line.Time).UTC().Format("0102 15:04:05.000000"), payload["pid"].Uint(), file, place.Get("line").Uint(), text)
+	location := m["sourceLocation"]
+	file := location.Get("file").Str
+	if file != "" && line.Time != 0 && lacksHeader(text) {
+		severity := severityLetter(m["severity"].Str)
+		stamp := time.Unix(0, line.Time).UTC().Format("0102 15:04:05.000000")
+		line.Text = fmt.Sprintf("%c%s %7d %s:%d] %s", severity, stamp, payload["pid"].Uint(), file, location.Get("line").Uint(), text)
 	}
 	return line, true
+}
+
+// lacksHeader reports whether text has no klog header, and is not one of a block's later lines, which never had one.
+func lacksHeader(text string) bool {
+	_, rest, numbered := traceblock.CutNumber(text)
+	continuesBlock := numbered && !traceblock.Opens(rest)
+	return !klog.HasStamp(text) && !continuesBlock
 }
 
 func gkeOrigin(m members) Origin {
@@ -40,7 +49,11 @@ func gkeOrigin(m members) Origin {
 	if service == "apiserver" || service == "scheduler" || service == "controller-manager" {
 		service = "kube-" + service
 	}
-	return Origin{Service: service, Writer: labels["component_location"].Str, Host: m["labels"].Get(`compute\.googleapis\.com/resource_name`).Str}
+	return Origin{
+		Service: service,
+		Host:    m["labels"].Get(`compute\.googleapis\.com/resource_name`).Str,
+		Writer:  labels["component_location"].Str,
+	}
 }
 
 func severityLetter(severity string) byte {

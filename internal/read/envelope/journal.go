@@ -14,7 +14,8 @@ func fromJournal(m members) (Line, bool) {
 		for _, b := range message.Array() {
 			raw = append(raw, byte(b.Uint()))
 		}
-		text, ok = string(raw), true
+		text = string(raw)
+		ok = true
 	}
 	if !ok {
 		return Line{}, false
@@ -24,7 +25,8 @@ func fromJournal(m members) (Line, bool) {
 	if container := m["CONTAINER_NAME"].Str; container != "" {
 		origin = InContainer("", "", container)
 	}
-	origin.Host, origin.Writer = m["_HOSTNAME"].Str, m["_PID"].String()
+	origin.Host = m["_HOSTNAME"].Str
+	origin.Writer = m["_PID"].String()
 	return Line{
 		Text:    text,
 		Time:    fromEpoch(m["__REALTIME_TIMESTAMP"].Int(), time.Microsecond),

@@ -15,10 +15,14 @@ func unwrapK0s(l *Line) bool {
 	}
 	pairs, _ := klog.ParsePairs(l.Text, nil)
 	component := pairs.Get("component")
-	if component == "" || pairs.Get("stream") == "" && !klog.HasStamp(pairs.Get("msg")) {
+	message := pairs.Get("msg")
+	// k0s's own lines name a component too, but have neither a stream nor a klog header.
+	isPassedOn := pairs.Get("stream") != "" || klog.HasStamp(message)
+	if component == "" || !isPassedOn {
 		return false
 	}
-	l.Text, l.Origin.Service = pairs.Get("msg"), ServiceOfUnit(component)
+	l.Text = message
+	l.Origin.Service = ServiceOfUnit(component)
 	if l.Time == 0 {
 		l.Time = ParseTime(pairs.Get("time"))
 	}

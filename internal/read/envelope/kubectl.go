@@ -7,22 +7,33 @@ import "strings"
 //	[pod/kube-apiserver-n1/kube-apiserver] 2026-04-07T00:52:13.503187654Z text
 //	kube-apiserver-n1 kube-apiserver text
 func unwrapKubectl(l *Line) bool {
-	found := cutPodPrefix(l) || cutSternPrefix(l)
-	// Programs start their own lines with a time too, but seldom with all nine digits.
-	stamp, rest, ok := cutTimestamp(l.Text)
-	if ok && (found || hasNineDigits(stamp)) {
-		if t := ParseTime(stamp); t != 0 {
-			l.Text, l.Time, found = rest, t, true
-		}
+	hasPrefix := cutPodPrefix(l)
+	if !hasPrefix {
+		hasPrefix = cutSternPrefix(l)
 	}
-	return found
+	stamp, rest, ok := cutTimestamp(l.Text)
+	if !ok {
+		return hasPrefix
+	}
+	// Programs start their own lines with a time too, but seldom with all nine decimals.
+	if !hasPrefix && !hasNineDecimals(stamp) {
+		return false
+	}
+	at := ParseTime(stamp)
+	if at == 0 {
+		return hasPrefix
+	}
+	l.Text = rest
+	l.Time = at
+	return true
 }
 
-func hasNineDigits(stamp string) bool {
-	const end = len("2026-04-07T00:52:13.503187654")
-	return len(stamp) > end && stamp[19] == '.' && strings.IndexAny(stamp[20:], "Z+-") == end-20
+func hasNineDecimals(stamp string) bool {
+	const point = len("2026-04-07T00:52:13")
+	return len(stamp) > point && stamp[point] == '.' && strings.IndexAny(stamp[point+1:], "Z+-") == 9
 }
 
+// cutPodPrefix takes off `[pod/<pod>/<container>] `.
 func cutPodPrefix(l *Line) bool {
 	rest, ok := strings.CutPrefix(l.Text, "[pod/")
 	if !ok {
@@ -33,11 +44,13 @@ func cutPodPrefix(l *Line) bool {
 	if !closed || !isName(pod) || !isName(container) {
 		return false
 	}
-	l.Text, l.Origin = strings.TrimPrefix(text, " "), InContainer("", pod, container)
+	l.Text = strings.TrimPrefix(text, " ")
+	l.Origin = InContainer("", pod, container)
 	return true
 }
 
-// cutSternPrefix knows a static pod by its name, which starts with its container's.
+// cutSternPrefix takes off `[kube-system] <pod> <container> `. Any line could start with two words, so it
+// accepts only a control-plane pod, whose name starts with its container's.
 func cutSternPrefix(l *Line) bool {
 	namespace := ""
 	rest, inKubeSystem := strings.CutPrefix(l.Text, "kube-system ")
@@ -49,11 +62,15 @@ func cutSternPrefix(l *Line) bool {
 	if container == "" || componentIn(pod) != container || !isName(pod) {
 		return false
 	}
-	l.Text, l.Origin = text, InContainer(namespace, pod, container)
+	l.Text = text
+	l.Origin = InContainer(namespace, pod, container)
 	return true
 }
 
+// maxNameLen is the longest name of a Kubernetes object or a host.
+const maxNameLen = 253
+
 // isName reports whether s could name a Kubernetes object.
 func isName(s string) bool {
-	return s != "" && len(s) <= 253 && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
+	return s != "" && len(s) <= maxNameLen && consistsOf(s, "abcdefghijklmnopqrstuvwxyz0123456789-.")
 }

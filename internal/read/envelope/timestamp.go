@@ -32,19 +32,28 @@ func ParseTime(s string) int64 {
 }
 
 // parseUTC reads the usual 2026-04-07T00:52:13.503187654Z faster than time.Parse does.
+// It leaves the rare cases to time.Parse, among them leap seconds and leap days.
 func parseUTC(s string) (unixNano int64, ok bool) {
-	if len(s) < 22 || s[4] != '-' || s[7] != '-' || s[10] != 'T' || s[17] == '6' || s[len(s)-1] != 'Z' {
+	if len(s) < len("2026-04-07T00:52:13.5Z") || s[4] != '-' || s[7] != '-' || s[10] != 'T' || s[len(s)-1] != 'Z' {
 		return 0, false
 	}
-	var highest byte // of the digits' values, which wrap around below '0'
-	pair := func(i int) int {
-		tens, ones := s[i]-'0', s[i+1]-'0'
-		highest = max(highest, tens, ones)
+	// A byte that is not a digit gives a value above 9, also if it is below '0', because bytes wrap around.
+	var highestDigit byte
+	twoDigitsAt := func(i int) int {
+		tens := s[i] - '0'
+		ones := s[i+1] - '0'
+		highestDigit = max(highestDigit, tens, ones)
 		return int(tens)*10 + int(ones)
 	}
-	year, wall := pair(0)*100+pair(2), clock.Wall{Month: pair(5), Day: pair(8)}
-	wall.Nanos, ok = clock.TimeOfDay(s[11 : len(s)-1])
-	if !ok || highest > 9 || year < clock.MinYear || year > clock.MaxYear || !wall.Exists() || wall.Month == 2 && wall.Day == 29 {
+	year := twoDigitsAt(0)*100 + twoDigitsAt(2)
+	wall := clock.Wall{Month: twoDigitsAt(5), Day: twoDigitsAt(8)}
+	wall.Nanos, ok = clock.TimeOfDay(s[len("2026-04-07T") : len(s)-1])
+	if !ok || highestDigit > 9 || year < clock.MinYear || year > clock.MaxYear || !wall.Exists() {
+		return 0, false
+	}
+	isLeapSecond := s[len("2026-04-07T00:52:")] == '6'
+	isLeapDay := wall.Month == 2 && wall.Day == 29
+	if isLeapSecond || isLeapDay {
 		return 0, false
 	}
 	return wall.In(year), true
@@ -52,8 +61,13 @@ func parseUTC(s string) (unixNano int64, ok bool) {
 
 // fromEpoch converts a count of units since 1970. It returns 0 for one that no log has.
 func fromEpoch(count int64, unit time.Duration) int64 {
-	if count <= 0 || count > (1<<62)/int64(unit) || !clock.Plausible(time.Unix(0, count*int64(unit))) {
+	const maxNanos = 1 << 62 // This keeps the product from overflowing.
+	if count <= 0 || count > maxNanos/int64(unit) {
 		return 0
 	}
-	return count * int64(unit)
+	at := count * int64(unit)
+	if !clock.Plausible(time.Unix(0, at)) {
+		return 0
+	}
+	return at
 }
