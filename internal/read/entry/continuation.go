@@ -8,125 +8,164 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
+// maxBlanks is how many empty lines in a row an entry keeps.
 const maxBlanks = 16
 
-func (f *Framer) addBlockItem(l *envelope.Line, wrap string) {
+// addBlockItem adds a numbered line to its block. Without a block that can take it, it is an entry of its own.
+func (f *Framer) addBlockItem(l *envelope.Line, unknownPrefix string) {
 	number, rest, _ := traceblock.CutNumber(l.Text)
-	for i := len(f.open) - 1; i >= 0; i-- {
-		p := &f.open[i]
-		// What an unknown prefix suggests of the origin weighs less than the number.
-		if p.number != number || p.Origin != l.Origin && (p.wrap == "" || l.Wrapped || wrap != "" && l.Origin.Pod != "") {
-			continue
-		}
-		if p.lines >= limit.BlockLines || p.size()+1+len(l.Text) > limit.EntryBytes {
-			if p.Incomplete, p.Limit = true, limit.EntrySize; p.lines >= limit.BlockLines {
-				p.Limit = limit.BlockLength
-			}
-			f.finish(i)
-			break
-		}
-		f.extend(p, l.Text)
-		p.lines++
-		if traceblock.IsEnd(rest) {
-			p.expects = nothing
-			f.finish(i)
-		} else {
-			p.midLine = p.expects == blockLine && !traceblock.ItemEnds(rest)
-		}
+	i := f.findBlock(number, l, unknownPrefix)
+	if i < 0 {
+		f.begin(l, blockItem, "")
 		return
 	}
-	f.begin(l, blockItem, "")
+	p := &f.open[i]
+	reached := p.blockLimitWith(l.Text)
+	if reached != limit.None {
+		p.cutShort(reached)
+		f.finish(i)
+		f.begin(l, blockItem, "")
+		return
+	}
+	f.extend(p, l.Text)
+	p.lines++
+	if traceblock.IsEnd(rest) {
+		p.expects = nothing
+		f.finish(i)
+		return
+	}
+	p.midLine = p.expects == blockLine && !traceblock.ItemEnds(rest)
 }
 
-func (f *Framer) addPlain(current int, l *envelope.Line, wrap string) {
+// findBlock returns the index of the open block that a numbered line belongs to, or -1.
+func (f *Framer) findBlock(number string, l *envelope.Line, unknownPrefix string) int {
+	// An origin that was only guessed from an unknown prefix counts for less than the number.
+	lineOriginIsSure := l.Wrapped || (unknownPrefix != "" && l.Origin.Pod != "")
+	for i := len(f.open) - 1; i >= 0; i-- {
+		p := &f.open[i]
+		if p.number != number {
+			continue
+		}
+		numberIsEnough := p.unknownPrefix != "" && !lineOriginIsSure
+		if numberIsEnough || p.Origin == l.Origin {
+			return i
+		}
+	}
+	return -1
+}
+
+// blockLimitWith returns the limit that one more line would take a block past, or limit.None.
+func (p *pending) blockLimitWith(line string) limit.Name {
+	switch {
+	case p.lines >= limit.BlockLines:
+		return limit.BlockLength
+	case p.sizeWith(line) > limit.EntryBytes:
+		return limit.EntrySize
+	}
+	return limit.None
+}
+
+// addPlain adds a plainLine to the entry that it continues. If there is none, the line begins one.
+func (f *Framer) addPlain(current int, l *envelope.Line, unknownPrefix string) {
 	if strings.TrimSpace(l.Text) == "" {
 		f.addBlank(current, l.Text)
 		return
 	}
 	i := f.ownerOf(current, l)
 	if i < 0 {
-		f.begin(l, plainLine, wrap)
+		f.begin(l, plainLine, unknownPrefix)
 		return
 	}
 	p := &f.open[i]
-	if p.size()+p.blanks+1+len(l.Text) > limit.EntryBytes {
-		p.Incomplete, p.Limit = true, limit.EntrySize
+	if p.sizeWith(l.Text)+p.blanks > limit.EntryBytes {
+		p.cutShort(limit.EntrySize)
 		f.finish(i)
 		f.MidEntry = true
-		f.begin(l, plainLine, wrap)
+		f.begin(l, plainLine, unknownPrefix)
 		return
 	}
 	f.extend(p, l.Text)
-	if p.readContinuation(l.Text); p.expects == nothing {
+	p.readContinuation(l.Text)
+	if p.expects == nothing {
 		f.finish(i)
 	}
 }
 
-// addBlank keeps an empty line only if the entry turns out to go on after it.
+// addBlank takes a line of nothing but white space. Outside a value, it is
+// only counted, and is kept if the entry turns out to go on after it.
 func (f *Framer) addBlank(current int, text string) {
 	if current < 0 {
 		return
 	}
-	switch p := &f.open[current]; {
-	case p.expects == valueLine && strings.HasPrefix(text, "\t") && p.size()+1+len(text) <= limit.EntryBytes:
-		f.extend(p, text)
-	case p.expects != valueLine && (p.midLine || !p.expects.inBlock()):
-		p.blanks, p.lastMark = min(p.blanks+1, maxBlanks), f.endMark
+	p := &f.open[current]
+	if p.expects == valueLine {
+		// klog indents a value's empty lines too, so one without the tab is not the value's.
+		if strings.HasPrefix(text, "\t") && p.sizeWith(text) <= limit.EntryBytes {
+			f.extend(p, text)
+		}
+		return
+	}
+	if !p.takesOnlyItems() {
+		p.blanks = min(p.blanks+1, maxBlanks)
+		p.lastMark = f.endMark
 	}
 }
 
-// ownerOf returns the index of the entry that a line without a header continues, or -1.
+// ownerOf returns the index of the entry that a plainLine continues, or -1.
 func (f *Framer) ownerOf(current int, l *envelope.Line) int {
-	awaits := func(p *pending) bool {
-		return p.expects == valueLine && continuesValue(l.Text) || p.midLine && traceblock.ItemEnds(l.Text)
-	}
-	if f.Shared && (current < 0 || !awaits(&f.open[current])) {
-		for i := len(f.open) - 1; i >= 0; i-- {
-			if p := &f.open[i]; p.parked && awaits(p) && p.Origin == l.Origin {
+	if f.Shared {
+		currentAwaits := current >= 0 && f.open[current].awaits(l.Text)
+		if !currentAwaits {
+			i := f.findInterrupted(l)
+			if i >= 0 {
 				return i
 			}
 		}
 	}
-	if current < 0 {
-		return -1
+	if current >= 0 && f.open[current].accepts(l.Text) {
+		return current
 	}
-	p := &f.open[current]
+	return -1
+}
+
+// findInterrupted returns the index of the latest interrupted entry that awaits a line, or -1.
+func (f *Framer) findInterrupted(l *envelope.Line) int {
+	for i := len(f.open) - 1; i >= 0; i-- {
+		p := &f.open[i]
+		if p.interrupted && p.awaits(l.Text) && p.Origin == l.Origin {
+			return i
+		}
+	}
+	return -1
+}
+
+// awaits reports whether a plainLine has the very form that the entry needs next.
+func (p *pending) awaits(line string) bool {
+	if p.expects == valueLine && continuesValue(line) {
+		return true
+	}
+	return p.midLine && traceblock.ItemEnds(line)
+}
+
+// accepts reports whether a plainLine that directly follows the entry can be part of it.
+func (p *pending) accepts(line string) bool {
 	switch {
-	case p.expects == nothing, p.expects.inBlock() && !p.midLine:
-		return -1
+	case p.expects == nothing, p.takesOnlyItems():
+		return false
 	case p.expects == anyText && p.joined == nil && isWholeStructured(p.Text):
-		return -1
-	case p.expects != valueLine && !p.midLine && standsApart(l.Text):
-		return -1
+		return false
+	case p.expects == valueLine, p.midLine:
+		return true // A value or a field can hold any text.
 	}
-	return current
+	return !standsApart(line)
 }
 
-func (p *pending) readContinuation(line string) {
-	line = strings.TrimRight(line, " ")
-	switch {
-	case p.expects.inBlock() && p.lines == 1:
-		if p.midLine = !traceblock.OpeningEnds(line); traceblock.EndIsOptional(line) {
-			p.expects = oldBlockLine
-		}
-	case p.expects.inBlock():
-		p.midLine = !traceblock.ItemEnds(line)
-	case p.expects == valueLine:
-		if endsValue(line) && !strings.HasSuffix(line, "=<") {
-			p.expects = nothing
-		}
-	case p.expects == closingLine:
-		if strings.HasPrefix(line, "}") || strings.HasPrefix(line, " [") && strings.HasSuffix(line, "]") {
-			p.expects = anyText
-		} else if strings.HasSuffix(line, "] END") {
-			p.expects = nothing
-		}
-	case startsGoroutine(line):
-		p.expects = stackDump
-	}
-}
+// takesOnlyItems reports whether the entry is a block whose last line is whole, so that the next must have its number.
+func (p *pending) takesOnlyItems() bool { return p.expects.inBlock() && !p.midLine }
 
+// extend adds the line being read to an entry.
 func (f *Framer) extend(p *pending, line string) {
 	p.add("\n", line)
-	p.lastMark, p.lastLine = f.endMark, f.lineCount
+	p.lastMark = f.endMark
+	p.lastLine = f.lineCount
 }

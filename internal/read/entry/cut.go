@@ -3,7 +3,6 @@ package entry
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
@@ -15,31 +14,31 @@ const (
 	RunBytes = 48 << 10
 	// MaxRunBytes leaves room for the wrappers of an entry at its limit.
 	MaxRunBytes = limit.EntryBytes + limit.EntryBytes/4
-	// tailLines is how much of a run Cut reads, where that settles it.
+	// minRunBytes is the size below which data is taken for what the last run left over.
+	minRunBytes = RunBytes / 16
+	// tailLines is how many of a run's last lines Cut frames first. They nearly always show where to cut.
 	tailLines = 8
-	// flatMargin keeps a cut in a flattened log clear of a quote whose end is not in sight.
-	flatMargin = 8 << 10
+	// flattenedMargin keeps a cut in a flattened log clear of a quote whose end is not in sight.
+	flattenedMargin = 8 << 10
 )
 
 // Cut returns the length of a run at the start of data that holds only whole
 // entries, or 0 to wait for more. It keeps no state, so a reader that has handed
 // on a run can store its offset. atEOF says that data is all there is for now.
 func Cut(data []byte, atEOF bool) int {
-	if len(data) < RunBytes/16 && !atEOF {
-		return 0 // It is what the last run left over.
+	if len(data) < minRunBytes && !atEOF {
+		return 0
 	}
+	// The window doubles until an entry ends within it.
 	for window := RunBytes; ; window = min(2*window, MaxRunBytes) {
-		all := window >= len(data)
-		if n := cutWithin(data[:min(window, len(data))], atEOF && all); n > 0 {
-			return n
-		}
+		seesAll := window >= len(data)
+		n := cutWithin(data[:min(window, len(data))], atEOF && seesAll)
 		switch {
+		case n > 0:
+			return n
 		case window == MaxRunBytes && len(data) >= window:
-			if n := bytes.LastIndexByte(data[:window], '\n'); n >= 0 {
-				return n + 1
-			}
-			return runeStart(data, window-1)
-		case all:
+			return cutOversized(data[:window])
+		case seesAll:
 			return 0
 		case window > RunBytes && !atEOF && len(data) < MaxRunBytes:
 			return 0 // Reading a large entry again at each step of its growth would be quadratic.
@@ -47,139 +46,163 @@ func Cut(data []byte, atEOF bool) int {
 	}
 }
 
+// cutOversized cuts an entry that no run can hold: after a line if it can, and else between characters.
+func cutOversized(data []byte) int {
+	if n := bytes.LastIndexByte(data, '\n'); n >= 0 {
+		return n + 1
+	}
+	return runeStart(data, len(data)-1)
+}
+
+// cutWithin returns the length of the longest start of data that holds only whole entries.
 func cutWithin(data []byte, atEOF bool) int {
 	end := bytes.LastIndexByte(data, '\n') + 1
 	if end == 0 {
 		return cutLongLine(string(data), atEOF)
 	}
-	if start := openDocument(data[:end]); start >= 0 {
-		end, atEOF = start, true
+	document := openDocument(data[:end])
+	if document >= 0 {
+		// No entry runs on into a JSON document, so the text before it is as good as ended.
+		end = document
+		atEOF = true
 	} else if end < len(data) {
-		atEOF = false
+		atEOF = false // A line has begun, and may continue the last entry.
 	}
-	from := end
-	for n := 0; n < tailLines && from > 0; n++ {
-		from = bytes.LastIndexByte(data[:from-1], '\n') + 1
+
+	tail := end
+	for n := 0; n < tailLines && tail > 0; n++ {
+		tail = lineStart(data, tail)
 	}
-	if n, settled := wholeEntries(string(data[from:end]), atEOF); from == 0 || settled && n > 0 {
-		return from + n
+	n, certain := wholeEntries(string(data[tail:end]), atEOF)
+	if tail == 0 || (certain && n > 0) {
+		return tail + n
 	}
-	n, _ := wholeEntries(string(data[:end]), atEOF)
+	n, _ = wholeEntries(string(data[:end]), atEOF)
 	return n
 }
 
-// wholeEntries returns the length of the longest start of lines that cuts no entry.
-// The answer is settled if lines before these could not change it.
-func wholeEntries(lines string, atEOF bool) (n int, settled bool) {
-	type extent struct{ first, last int }
-	extents := make([]extent, 0, tailLines)
-	var origin envelope.Origin
-	firstStart, oneOrigin := -1, true
-	see := func(e *Entry) {
-		if len(extents) == 0 {
-			origin = e.Origin
-		}
-		if firstStart < 0 && !e.Incomplete && shapeOf(e.Text) != plainLine {
-			firstStart = e.Mark
-		}
-		oneOrigin = oneOrigin && e.Origin == origin
-		extents = append(extents, extent{e.Mark, e.lastMark})
-	}
-	f := Framer{Emit: see}
-	f.WriteRun(lines)
+// lineStart returns the start of the line whose line break is the last byte before end.
+func lineStart(data []byte, end int) int {
+	return bytes.LastIndexByte(data[:end-1], '\n') + 1
+}
 
-	n = len(lines)
+// wholeEntries frames lines on trial, and returns the length of their longest start that cuts no entry.
+// The answer is certain if lines before these could not change it.
+func wholeEntries(lines string, atEOF bool) (n int, certain bool) {
+	seen := layout{extents: make([]extent, 0, tailLines), firstStart: -1}
+	f := Framer{Emit: seen.add}
+	f.WriteRun(lines)
+	for i := range f.open {
+		seen.add(&f.open[i].Entry)
+	}
+	n = seen.boundaryAtOrBefore(f.firstUnfinished(len(lines), atEOF))
+
+	// Audit events on stdout can come in the middle of an entry on stderr, which may have begun earlier.
+	oneStream := !seen.mixedOrigins && seen.origin.Writer != "stdout"
+	return n, oneStream && seen.firstStart >= 0 && seen.firstStart <= n
+}
+
+// firstUnfinished returns the offset of the first entry or line that may go on after the run, or end if none may.
+func (f *Framer) firstUnfinished(end int, atEOF bool) int {
+	first := end
 	for i := range f.fragments {
-		if p := &f.fragments[i]; f.lineCount-p.lastLine <= patience {
-			n = min(n, p.Mark)
-			// The fragment may be a later line of an entry.
-			if owner := f.current(&p.Origin); owner >= 0 && shapeOf(p.Text) != headerLine {
-				n = min(n, f.open[owner].Mark)
-			}
+		p := &f.fragments[i]
+		if f.lineCount-p.lastLine > maxGapLines {
+			continue
+		}
+		first = min(first, p.Mark)
+		// The fragment may be a later line of an entry.
+		owner := f.current(&p.Origin)
+		if owner >= 0 && shapeOf(p.Text) != headerLine {
+			first = min(first, f.open[owner].Mark)
 		}
 	}
 	for i := range f.open {
 		p := &f.open[i]
-		see(&p.Entry)
 		mayGoOn := !atEOF && p.expects != nothing && f.lineCount-p.lastLine < tailLines
-		if !p.parked && (p.expects.unfinished() || mayGoOn) {
-			n = min(n, p.Mark)
+		if !p.interrupted && (p.expects.unfinished() || mayGoOn) {
+			first = min(first, p.Mark)
 		}
 	}
-	slices.SortFunc(extents, func(a, b extent) int { return b.first - a.first })
-	for _, e := range extents {
-		if e.first < n && e.last >= n {
-			n = e.first
-		}
-	}
-	// Audit events on stdout can come in the middle of an entry on stderr.
-	return n, oneOrigin && origin.Writer != "stdout" && firstStart >= 0 && firstStart <= n
+	return first
 }
 
-// openDocument returns where an indented JSON export starts that lines end inside, or -1.
-func openDocument(lines []byte) int {
-	const openers = "{["
-	for end := len(lines); end > 0; {
-		start := bytes.LastIndexByte(lines[:end-1], '\n') + 1
-		line := envelope.TrimBOM(bytes.TrimRight(lines[start:end], "\r\n"))
-		if len(line) == 1 && strings.IndexByte(openers, line[0]) >= 0 {
-			head := lines[start:min(len(lines), start+4096)]
-			if end == len(lines) || envelope.MayBeDocument(string(envelope.TrimBOM(head))) || len(head) < 512 {
-				return start
-			}
-			break
-		}
-		if len(line) == 0 || line[0] != ' ' && line[0] != '\t' {
-			break
-		}
-		end = start
-	}
-	return -1
+// layout records where the entries of a run lie. Those of different origins can overlap.
+type layout struct {
+	extents []extent
+	// origin is that of the first entry, and mixedOrigins says that another entry has a different one.
+	origin       envelope.Origin
+	mixedOrigins bool
+	// firstStart is the offset of the first entry seen whose first line shows that it starts there, or -1.
+	firstStart int
 }
 
-// StartsLargeExport reports whether data, of at least MaxRunBytes, starts with an export that no run can hold.
-func StartsLargeExport(data []byte) bool {
-	head := envelope.TrimBOM(data[:MaxRunBytes])
-	if head[0] != '{' && head[0] != '[' || !envelope.MayBeDocument(string(head[:4096])) {
-		return false
+// extent holds the offsets of an entry's first and last lines.
+type extent struct{ first, last int }
+
+func (l *layout) add(e *Entry) {
+	if len(l.extents) == 0 {
+		l.origin = e.Origin
+	} else if e.Origin != l.origin {
+		l.mixedOrigins = true
 	}
-	for size := 4096; size < len(head); size *= 8 {
-		if n, _ := jsontext.Span(string(head[:size])); n >= 0 {
-			return false
+	if l.firstStart < 0 && !e.Incomplete && shapeOf(e.Text) != plainLine {
+		l.firstStart = e.Mark
+	}
+	l.extents = append(l.extents, extent{first: e.Mark, last: e.lastMark})
+}
+
+// boundaryAtOrBefore moves an offset back until it is inside no entry.
+func (l *layout) boundaryAtOrBefore(offset int) int {
+	// Leaving one entry can land in an earlier one, so the latest is tried first.
+	slices.SortFunc(l.extents, func(a, b extent) int { return b.first - a.first })
+	for _, e := range l.extents {
+		if e.first < offset && offset <= e.last {
+			offset = e.first
 		}
 	}
-	n, _ := jsontext.Span(string(head))
-	return n < 0 && envelope.StartsExport(string(head))
+	return offset
 }
 
 // cutLongLine cuts text with no line break: a flattened log, or JSON documents back to back.
 func cutLongLine(text string, atEOF bool) int {
 	if envelope.MayBeDocument(text) {
-		end := 0
-		for envelope.MayBeDocument(text[end:]) {
-			n, _ := jsontext.Span(text[end:])
-			if n < 0 {
-				break
-			}
-			end += n
-		}
-		n, _ := wholeEntries(text[:end], atEOF && end == len(text))
-		return n
+		return cutDocuments(text, atEOF)
 	}
 	line := envelope.Line{Text: text}
-	if line.Unwrap(); line.Wrapped || len(text) <= longLine {
+	line.Unwrap()
+	if line.Wrapped || len(text) <= longLine {
 		return 0
 	}
+	return cutFlattened(text)
+}
+
+func cutDocuments(text string, atEOF bool) int {
+	end := 0
+	for envelope.MayBeDocument(text[end:]) {
+		n, _ := jsontext.Span(text[end:])
+		if n < 0 {
+			break
+		}
+		end += n
+	}
+	n, _ := wholeEntries(text[:end], atEOF && end == len(text))
+	return n
+}
+
+// cutFlattened returns the start of the last entry that begins clear of the text's end, or 0.
+func cutFlattened(text string) int {
 	cut := 0
 	for at := 0; ; {
 		at += lineEnd(text[at:], at == 0)
 		for at < len(text) && text[at] == ' ' {
 			at++
 		}
-		if at > len(text)-flatMargin {
+		if at > len(text)-flattenedMargin {
 			return cut
 		}
-		if kind := shapeOf(text[at:min(len(text), at+envelope.MaxPrefix)]); kind == headerLine || kind == loneLine {
+		kind := shapeOf(text[at:min(len(text), at+envelope.MaxPrefix)])
+		if kind == headerLine || kind == loneLine {
 			cut = at
 		}
 	}

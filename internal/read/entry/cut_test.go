@@ -24,9 +24,10 @@ const (
 
 // frame reads runs as the receiver does: no Framer outlives its run.
 func frame(runs ...string) (entries []string) {
+	collect := func(e *entry.Entry) { entries = append(entries, fmt.Sprint(e.Incomplete, " ", e.Text)) }
 	var position entry.Position
 	for _, run := range runs {
-		f := entry.Framer{Position: position, Emit: func(e *entry.Entry) { entries = append(entries, fmt.Sprint(e.Incomplete, " ", e.Text)) }}
+		f := entry.Framer{Position: position, Emit: collect}
 		f.WriteRun(run)
 		f.Flush()
 		position = f.Position
@@ -39,10 +40,14 @@ func frame(runs ...string) (entries []string) {
 func cut(text string, step int, atEOF bool) (runs []string) {
 	for seen := 0; seen < len(text); {
 		seen = min(seen+step, len(text))
-		for n := 1; n > 0; text, seen = text[n:], seen-n {
-			if n = entry.Cut([]byte(text[:seen]), atEOF); n > 0 {
-				runs = append(runs, text[:n])
+		for {
+			n := entry.Cut([]byte(text[:seen]), atEOF)
+			if n == 0 {
+				break
 			}
+			runs = append(runs, text[:n])
+			text = text[n:]
+			seen -= n
 		}
 	}
 	return append(runs, text)

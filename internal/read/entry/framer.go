@@ -1,24 +1,11 @@
 package entry
 
-import (
-	"slices"
-	"strings"
-	"unicode/utf8"
+import "github.com/apiserverlog/apiserverlog/internal/read/envelope"
 
-	"github.com/apiserverlog/apiserverlog/internal/format/golog"
-	"github.com/apiserverlog/apiserverlog/internal/format/klog"
-	"github.com/apiserverlog/apiserverlog/internal/format/logrus"
-	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
-	"github.com/apiserverlog/apiserverlog/internal/limit"
-	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
-)
+// maxGapLines is how many other lines of a file may pass while an entry waits for its next one.
+const maxGapLines = 1000
 
-const (
-	// patience is how many lines of a file an entry waits for its next one.
-	patience = 1000
-)
-
-// Framer joins lines into entries, for each origin apart.
+// Framer joins lines into entries, for each origin apart. Only Emit must be set.
 type Framer struct {
 	// Emit receives each entry. It must not keep the pointer.
 	Emit func(*Entry)
@@ -27,13 +14,18 @@ type Framer struct {
 	Shared bool
 	Position
 
-	open      []pending
+	// open holds the entries that may get more lines, oldest first.
+	open []pending
+	// fragments holds the lines whose last fragment has not come, at most one for each origin.
 	fragments []pending
 	// mark labels the line being read, and endMark its last fragment.
-	mark, endMark int
-	line          envelope.Line // kept here so that it is not allocated for each body
-	replaying     bool
-	lineCount     int
+	mark    int
+	endMark int
+	// line is kept here so that it is not allocated for each body.
+	line envelope.Line
+	// replaying is set while ambiguous lines are read for the second time.
+	replaying bool
+	lineCount int
 }
 
 // Position is what a Framer needs to know of the text before its own.
@@ -43,186 +35,76 @@ type Position struct {
 	Banner string `json:"banner,omitempty"`
 	// Wrap is the last prefix of an unknown wrapper.
 	Wrap string `json:"wrap,omitempty"`
-	// Begun says that there is text before.
+	// Begun says that some text has been read already.
 	Begun bool `json:"begun,omitempty"`
-	// MidEntry says that the last entry was handed on unfinished.
+	// MidEntry says that the last entry was emitted unfinished.
 	MidEntry bool `json:"mid_entry,omitempty"`
 
-	section    envelope.Origin
-	sectionFor string
+	// section caches the origin that sectionBanner names.
+	section       envelope.Origin
+	sectionBanner string
 }
 
-// addLine takes one unwrapped line.
+// addLine takes one whole, unwrapped line, and sends it to the entry that it begins or continues.
 func (f *Framer) addLine(l *envelope.Line) {
 	if !f.replaying {
 		f.lineCount++
-		if len(f.open) > 0 && !f.Shared && f.lineCount-f.open[0].lastLine > patience {
+		if f.oldestIsStale() {
 			f.finish(0)
 		}
 	}
-	kind, wrap := shapeOf(l.Text), ""
+
+	kind := shapeOf(l.Text)
+	unknownPrefix := ""
 	if kind == plainLine {
-		kind, wrap = f.cutUnknownWrapper(l)
+		kind, unknownPrefix = f.cutUnknownPrefix(l)
 	} else if kind == headerLine && f.Wrap != "" {
-		f.Wrap = ""
+		f.Wrap = "" // A header at the line's start shows that the wrapper has ended.
 	}
-	if kind == plainLine && f.readBanner(l) {
-		return
+
+	if kind == plainLine {
+		section, isBanner := parseBanner(l.Text)
+		if isBanner {
+			f.addBanner(l, section)
+			return
+		}
 	}
 	if f.Banner != "" {
 		l.Origin = l.Origin.Within(f.currentSection())
 	}
+
 	current := f.current(&l.Origin)
-	if current >= 0 && f.open[current].midLine && f.open[current].lines == 1 && !f.replaying {
-		if f.suspect(current, l, kind) {
+	if current >= 0 && f.open[current].inBrokenOpening() && !f.replaying {
+		deferred := f.deferIfAmbiguous(current, l, kind)
+		if deferred {
 			return
 		}
-		current = f.current(&l.Origin)
+		current = f.current(&l.Origin) // Lines that were deferred may have begun entries by now.
 	}
+
 	switch kind {
 	case plainLine:
-		f.addPlain(current, l, wrap)
+		f.addPlain(current, l, unknownPrefix)
 	case blockItem:
-		f.addBlockItem(l, wrap)
+		f.addBlockItem(l, unknownPrefix)
 	default:
-		f.beginAfter(current, l, kind, wrap)
+		f.beginAfter(current, l, kind, unknownPrefix)
 	}
+}
+
+// oldestIsStale reports whether the oldest open entry has waited too many lines for its next one.
+// A Shared Framer leaves that to Hold, which goes by time.
+func (f *Framer) oldestIsStale() bool {
+	return len(f.open) > 0 && !f.Shared && f.lineCount-f.open[0].lastLine > maxGapLines
 }
 
 // current returns the index of the entry that an origin wrote last, or -1.
 func (f *Framer) current(origin *envelope.Origin) int {
 	for i := len(f.open) - 1; i >= 0; i-- {
-		if p := &f.open[i]; !p.parked && p.Origin.Same(origin) {
+		p := &f.open[i]
+		if !p.interrupted && p.Origin.Same(origin) {
 			return i
 		}
 	}
 	return -1
-}
-
-// begin starts an entry.
-func (f *Framer) begin(l *envelope.Line, kind shape, wrap string) {
-	f.beginAfter(f.current(&l.Origin), l, kind, wrap)
-}
-
-func (f *Framer) beginAfter(current int, l *envelope.Line, kind shape, wrap string) {
-	p := f.makeRoom(current, &l.Origin)
-	p.Text, p.Time, p.Mark, p.lastMark = l.Text, l.Time, f.mark, f.endMark
-	p.lines, p.lastLine = 1, f.lineCount
-	if wrap != "" {
-		p.wrap = wrap
-	}
-	// A header has the time that a syslog prefix would repeat.
-	if l.Prefix != "" && (kind != headerLine || wrap != "") {
-		p.Prefix = l.Prefix
-	}
-	midEntry := f.MidEntry && l.Origin.Writer != "stdout" // klog writes to stderr.
-	f.MidEntry = f.MidEntry && !midEntry
-	switch p.expects = nothing; kind {
-	case headerLine:
-		p.readHeaderLine()
-	case loneLine:
-		p.Dated = p.Text[0] == '{' || p.Text[0] == 'L' || p.Text[0] == 't' || golog.HasStamp(p.Text) || logrus.IsOnTerminal(p.Text)
-	case dumpStart:
-		p.expects = stackDump
-	case plainLine:
-		p.readStrayLine(midEntry)
-	case blockItem:
-		p.Incomplete = true
-	}
-	if p.expects == nothing && kind != headerLine {
-		f.finish(len(f.open) - 1)
-	}
-}
-
-// makeRoom ends or parks an origin's current entry, if i is one, and returns an empty one at the end of f.open.
-func (f *Framer) makeRoom(i int, origin *envelope.Origin) *pending {
-	if i >= 0 {
-		p := &f.open[i]
-		if i == len(f.open)-1 && p.isPlain() {
-			f.emit(&p.Entry)
-			return p // Nearly every line takes this way, which copies and clears nothing.
-		}
-		mixed := f.Shared && p.lastMark != f.endMark
-		if p.parked = p.expects == blockLine || mixed && (p.expects == oldBlockLine || p.expects == valueLine); !p.parked {
-			f.finish(i)
-		}
-	}
-	if len(f.open) >= limit.OpenEntries {
-		if f.open[0].expects >= blockLine {
-			f.open[0].Limit = limit.OpenCount
-		}
-		f.finish(0)
-	}
-	f.open = append(f.open, pending{Entry: Entry{Origin: *origin}})
-	return &f.open[len(f.open)-1]
-}
-
-func (p *pending) readHeaderLine() {
-	message := p.Text
-	if message[0] != 'T' {
-		message = klog.Message(message)
-	}
-	number, rest, ok := traceblock.CutNumber(message)
-	if !ok || !traceblock.Opens(rest) {
-		p.expects = expectAfterMessage(p.Text[0], message)
-		if message != "" && message[0] == 'T' && traceblock.Starts(message) {
-			p.expects, p.Dated = closingLine, true // A block from before blocks had numbers.
-		}
-		return
-	}
-	p.number, p.midLine, p.expects, p.Dated = number, !traceblock.OpeningEnds(rest), blockLine, true
-	if traceblock.EndIsOptional(rest) {
-		p.expects = oldBlockLine
-	}
-}
-
-// readStrayLine starts an entry from a line that has no start before it.
-func (p *pending) readStrayLine(midEntry bool) {
-	switch {
-	case startsGoroutine(p.Text):
-		p.expects, p.Incomplete = stackDump, midEntry
-	case midEntry:
-		p.expects, p.Incomplete = anyText, true
-	default:
-		p.Incomplete = p.Text[0] == '\t' || strings.HasPrefix(p.Text, " >")
-	}
-}
-
-// finish hands on an open entry as it is.
-func (f *Framer) finish(i int) {
-	p := &f.open[i]
-	suspects := p.suspects
-	p.Text = p.text()
-	p.Incomplete = p.Incomplete || p.expects >= blockLine
-	f.emit(&p.Entry)
-	if i == 0 && len(f.open) > 8 {
-		f.open[0], f.open = pending{}, f.open[1:] // Moving many entries for each line would be slow.
-	} else {
-		f.open = slices.Delete(f.open, i, i+1)
-	}
-	f.replay(suspects)
-}
-
-// emit hands on an entry as valid UTF-8, in pieces if it is over the limit.
-func (f *Framer) emit(e *Entry) {
-	if !utf8.ValidString(e.Text) {
-		e.Text = strings.ToValidUTF8(e.Text, "\uFFFD")
-	}
-	for len(e.Text) > limit.EntryBytes {
-		text, n := e.Text, runeStart(e.Text, limit.EntryBytes)
-		e.Text, e.Incomplete, e.Limit = text[:n], true, limit.EntrySize
-		f.Emit(e)
-		e.Text = text[n:]
-	}
-	f.Emit(e)
-}
-
-// runeStart steps back from n to where a character starts.
-func runeStart[T string | []byte](s T, n int) int {
-	for i := n; i > n-utf8.UTFMax && i > 0; i-- {
-		if utf8.RuneStart(s[i]) {
-			return i
-		}
-	}
-	return n
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
-// shape is what a line is, judged by itself.
+// shape is what a line is, judged by itself. The package's overview has samples of each.
 type shape uint8
 
 const (
@@ -26,22 +26,45 @@ func shapeOf(line string) shape {
 	if klog.HasStamp(line) {
 		return headerLine
 	}
-	if _, rest, ok := traceblock.CutNumber(line); ok {
-		if traceblock.Opens(rest) {
-			return headerLine
-		}
-		return blockItem
-	}
+	_, rest, numbered := traceblock.CutNumber(line)
 	switch {
-	case envelope.StartsJSONEntry(line), hasAnyPrefix(line, `time="`, "Flag --", "Log file created at: "),
-		strings.HasPrefix(line, `{"`) && strings.Contains(line, `"msg":`), strings.HasPrefix(line, `{"`) && strings.Contains(line, `"auditID":`):
+	case numbered && traceblock.Opens(rest):
+		return headerLine
+	case numbered:
+		return blockItem
+	case isJSONEntry(line), hasAnyPrefix(line, `time="`, "Flag --", "Log file created at: "):
 		return loneLine
-	case golog.IsCrash(line), golog.IsServerPanic(line):
+	case golog.IsCrash(line), golog.IsServerPanic(line): // A server's panic has a stamp, so it is tried first.
 		return dumpStart
-	case golog.HasStamp(line), logrus.IsOnTerminal(line), strings.HasPrefix(line, "[restful] "), rusttracing.Starts(line), strings.Contains(line[:min(len(line), 48)], "AUDIT: id="):
+	case golog.HasStamp(line), logrus.IsOnTerminal(line), strings.HasPrefix(line, "[restful] "):
+		return loneLine
+	case rusttracing.Starts(line), isLegacyAudit(line):
 		return loneLine
 	}
 	return plainLine
+}
+
+// isJSONEntry reports whether a line is a JSON entry or an audit event, with its keys in any order.
+func isJSONEntry(line string) bool {
+	if envelope.StartsJSONEntry(line) {
+		return true
+	}
+	return strings.HasPrefix(line, `{"`) && (strings.Contains(line, `"msg":`) || strings.Contains(line, `"auditID":`))
+}
+
+// isLegacyAudit matches `2017-03-21T03:57:09.106841886-04:00 AUDIT: id="c939d2a7" ...`.
+func isLegacyAudit(line string) bool {
+	return strings.Contains(line[:min(len(line), 48)], "AUDIT: id=")
+}
+
+// printsDate reports whether a loneLine is of a kind that has a full date.
+func printsDate(line string) bool {
+	// The first byte tells JSON, "Log file created at" and logrus's `time="` from the other kinds.
+	switch line[0] {
+	case '{', 'L', 't':
+		return true
+	}
+	return golog.HasStamp(line) || logrus.IsOnTerminal(line)
 }
 
 // Recognizes reports whether any line of text has a wrapper or a start that we know.
@@ -60,53 +83,40 @@ func Recognizes(text string) bool {
 	return false
 }
 
-// standsApart reports whether a line that we do not understand is plainly no part of the
-// entry before it: a shell's prompt, a start-up error, or another logger's dated line.
+// standsApart reports whether a plainLine is clearly no part of the entry before it:
+// a start-up error, another logger's dated line, or a shell's prompt.
 func standsApart(line string) bool {
-	if hasAnyPrefix(line, "$ ", "❯ ", "Error: ") || len(line) > 19 && line[4] == '-' && line[7] == '-' && line[13] == ':' && line[16] == ':' {
-		return true
-	}
-	prompt, _, found := strings.Cut(strings.ReplaceAll(line[:min(len(line), 100)], "# ", "$ "), "$ ")
-	user, _, atHost := strings.Cut(prompt, "@")
-	return found && atHost && !strings.ContainsAny(user, " \t")
+	return strings.HasPrefix(line, "Error: ") || startsWithDateTime(line) || startsWithPrompt(line)
 }
 
+// startsWithDateTime looks for the separators of `2026-04-07 00:52:13`.
+func startsWithDateTime(line string) bool {
+	return len(line) > len("2026-04-07 00:52:13") && line[4] == '-' && line[7] == '-' && line[13] == ':' && line[16] == ':'
+}
+
+// startsWithPrompt matches `$ ls` and `root@node1:~# ls`.
+func startsWithPrompt(line string) bool {
+	if hasAnyPrefix(line, "$ ", "❯ ") {
+		return true
+	}
+	head := strings.ReplaceAll(line[:min(len(line), 100)], "# ", "$ ")
+	prompt, _, hasSign := strings.Cut(head, "$ ")
+	user, _, hasHost := strings.Cut(prompt, "@")
+	return hasSign && hasHost && !strings.ContainsAny(user, " \t")
+}
+
+// startsGoroutine matches `goroutine 1 [running]:`.
 func startsGoroutine(line string) bool {
 	return strings.HasPrefix(line, "goroutine ") && strings.HasSuffix(line, "]:")
 }
 
-// continuesValue reports whether a line can belong to a `key=<` block.
+// continuesValue reports whether a line can belong to a `key=<` value.
 func continuesValue(line string) bool { return line[0] == '\t' || endsValue(line) }
 
+// endsValue matches the ` >` that ends a value, also where a shipper has trimmed the space.
 func endsValue(line string) bool {
 	line = strings.TrimPrefix(line, " ")
 	return line == ">" || strings.HasPrefix(line, "> ")
-}
-
-// expectAfterMessage says what can follow the first line of a klog message that is no block.
-func expectAfterMessage(severity byte, message string) expectation {
-	for message != "" && message[len(message)-1] == ' ' { // A terminal pads the lines that are copied from it.
-		message = message[:len(message)-1]
-	}
-	if message == "" {
-		return anyText
-	}
-	switch last := message[len(message)-1]; {
-	case message[0] == '"' && last == '<' && strings.HasSuffix(message, "=<"):
-		return valueLine
-	case severity == 'F' || severity == 'E' && strings.HasPrefix(message, "Observed a panic"):
-		return stackDump
-	case last == '{', last-'0' <= 9 && awaitsClient(message):
-		return closingLine
-	case message[0] == '"' && last == '"':
-		return nothing
-	}
-	return anyText
-}
-
-// awaitsClient matches an HTTP line of 1.17 or earlier whose client follows a stack: `POST /x: (1.7ms) 500`.
-func awaitsClient(message string) bool {
-	return strings.HasSuffix(message[:max(len(message)-3, 0)], "s) ") && strings.Contains(message, ": (")
 }
 
 // isWholeStructured reports whether an entry's one line is a structured message with no bracket left open.
@@ -115,11 +125,20 @@ func isWholeStructured(text string) bool {
 		return false
 	}
 	_, pairs, err := klog.ParseStructured(klog.Message(text), nil)
-	if err != nil || len(pairs) == 0 {
-		return err == nil
+	if err != nil {
+		return false
+	}
+	if len(pairs) == 0 {
+		return true
 	}
 	last := pairs[len(pairs)-1]
-	return last.JSON || strings.Count(last.Value, "{")+strings.Count(last.Value, "[") <= strings.Count(last.Value, "}")+strings.Count(last.Value, "]")
+	return last.JSON || !leavesBracketOpen(last.Value)
+}
+
+func leavesBracketOpen(value string) bool {
+	opened := strings.Count(value, "{") + strings.Count(value, "[")
+	closed := strings.Count(value, "}") + strings.Count(value, "]")
+	return opened > closed
 }
 
 func hasAnyPrefix(s string, prefixes ...string) bool {

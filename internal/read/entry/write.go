@@ -7,19 +7,21 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
-// longLine is the length past which any line may be a flattened log.
-const longLine = 16 << 10
-
 // WriteRun reads a run of a file, as Cut returned it.
+// An entry's Mark is its offset in all the runs that this Framer has read.
 func (f *Framer) WriteRun(run string) {
 	if run == "" {
 		return
 	}
-	base := f.mark
-	f.write(run, base, true)
-	f.mark, f.Begun = base+len(run), true
-	// The rest of the line may yet come.
-	f.MidEntry = f.MidEntry || run[len(run)-1] != '\n' && run[len(run)-1] != '}'
+	offset := f.mark
+	f.write(run, offset, true)
+	f.mark = offset + len(run)
+	f.Begun = true
+	// Unless the run ends a line or a JSON document, the rest of its last line may yet come.
+	last := run[len(run)-1]
+	if last != '\n' && last != '}' {
+		f.MidEntry = true
+	}
 }
 
 // WriteBody reads a record's body: a line, an entry or many. Entries that begin in it carry mark.
@@ -30,125 +32,113 @@ func (f *Framer) WriteBody(body string, mark int) {
 
 // WriteLine reads a line that is already unwrapped. Its text can hold line breaks.
 func (f *Framer) WriteLine(l envelope.Line, mark int) {
-	f.mark, f.endMark = mark, mark
-	f.addWrapped(&l)
+	f.mark = mark
+	f.endMark = mark
+	f.addRecord(&l)
 }
 
-// write reads lines. If byOffset, each is marked with its offset from mark.
-func (f *Framer) write(text string, mark int, byOffset bool) {
-	l, tryIndented := &f.line, true
+// write splits text into lines and JSON documents, and unwraps them.
+// The lines of a run are marked with mark plus their offset, and those of a body with mark itself.
+func (f *Framer) write(text string, mark int, isRun bool) {
+	l := &f.line
+	tryIndented := true
 	for rest := text; rest != ""; {
-		if f.mark = mark; byOffset {
+		f.mark = mark
+		if isRun {
 			f.mark += len(text) - len(rest)
 		}
 		f.endMark = f.mark
-		line, after, terminated := strings.Cut(rest, "\n")
-		tidy := envelope.Tidy(line)
-		if tidy != "" && (tidy[0] == '{' || tidy[0] == '[') {
-			if len(tidy) > 1 {
-				if tidy = f.readDocuments(tidy, byOffset); tidy == "" {
-					rest = after
-					continue
-				}
-			} else if tryIndented {
-				// One failure ends the tries, each of which can read all the text.
-				document := rest[strings.IndexAny(rest, "{["):]
-				if unread := f.readDocuments(document, byOffset); len(unread) < len(document) {
-					rest = unread
-					continue
-				}
-				tryIndented = false
+		raw, after, terminated := strings.Cut(rest, "\n")
+		line := envelope.Tidy(raw)
+
+		switch {
+		case line == "" || !opensJSON(line[0]):
+			// This is the usual line, which is not JSON.
+		case len(line) > 1:
+			line = f.readDocuments(line, isRun)
+			if line == "" {
+				rest = after
+				continue
 			}
+		case tryIndented:
+			// A bracket on a line of its own may start a document of many lines.
+			document := rest[strings.IndexAny(rest, "{["):]
+			unread := f.readDocuments(document, isRun)
+			if len(unread) < len(document) {
+				rest = unread
+				continue
+			}
+			tryIndented = false // Each try can read all the text, so repeating it would be quadratic.
 		}
-		*l = envelope.Line{Text: tidy}
+
+		*l = envelope.Line{Text: line}
 		l.Unwrap()
-		isFirst, isLast := len(rest) == len(text), len(after) < len("\r\n\n")
-		// A run of a flattened file starts or ends inside its one line.
-		inLongLine := byOffset && (!terminated || isFirst && f.MidEntry)
-		alone := isFirst && isLast && (!byOffset || !f.Begun)
-		f.addUnwrapped(l, !l.Wrapped && (alone || inLongLine) && looksFlattened(l.Text, inLongLine || !f.Begun))
+
+		// A flattened log is all of a body or of a file. If it is long, a run starts or ends inside it.
+		isFirst := len(rest) == len(text)
+		isLast := len(after) <= len("\r\n")
+		isOnlyLine := isFirst && isLast && (!isRun || !f.Begun)
+		inLongLine := isRun && (!terminated || (isFirst && f.MidEntry))
+		flattened := !l.Wrapped && (isOnlyLine || inLongLine) && looksFlattened(l.Text, inLongLine || !f.Begun)
+		f.addUnwrapped(l, flattened)
 		rest = after
 	}
 }
 
+func opensJSON(c byte) bool { return c == '{' || c == '[' }
+
 // readDocuments reads the JSON wrappers that start text, and returns what follows them.
-func (f *Framer) readDocuments(text string, byOffset bool) (rest string) {
+func (f *Framer) readDocuments(text string, isRun bool) (unread string) {
 	for envelope.MayBeDocument(text) {
 		lines, rest := envelope.CutDocument(text)
 		if lines == nil {
 			break
 		}
 		for i := range lines {
-			f.addWrapped(&lines[i])
+			f.addRecord(&lines[i])
 		}
 		rest = strings.TrimLeft(rest, ", \t\r\n")
-		if byOffset {
+		if isRun {
 			f.endMark += len(text) - len(rest)
 		}
-		text, f.mark = rest, f.endMark
+		f.mark = f.endMark
+		text = rest
 	}
 	return text
 }
 
-// addWrapped takes text that came out of a JSON wrapper.
-func (f *Framer) addWrapped(l *envelope.Line) {
+// addRecord takes the text of one record of a JSON wrapper or a shipper, which can be several lines.
+func (f *Framer) addRecord(record *envelope.Line) {
 	mark := f.mark
-	for rest, more := l.Text, true; more; {
-		line := *l
-		line.Text, rest, more = strings.Cut(rest, "\n")
-		line.Text, line.Partial, f.mark = envelope.Tidy(line.Text), l.Partial && !more, mark
+	rest := record.Text
+	for {
+		text, after, more := strings.Cut(rest, "\n")
+		line := *record
+		line.Text = envelope.Tidy(text)
+		line.Partial = record.Partial && !more // Only the last line can lack its end.
+		f.mark = mark                          // Joining fragments moves the mark back to the first of them.
 		f.addUnwrapped(&line, false)
+		if !more {
+			return
+		}
+		rest = after
 	}
 }
 
-// addUnwrapped takes a line or fragment. isFlat says that it is several on one line.
-func (f *Framer) addUnwrapped(l *envelope.Line, isFlat bool) {
-	if (l.Partial || len(f.fragments) > 0) && !f.joinFragment(l) {
-		return
-	}
-	if !isFlat && (len(l.Text) <= longLine || l.Wrapped) && (!klog.HasStamp(l.Text) || !klog.Collapsed(l.Text)) {
-		f.addLine(l)
-		return
-	}
-	n := lineEnd(l.Text, true)
-	if n == len(l.Text) {
-		f.addLine(l)
-		return
-	}
-	for whole, rest := *l, l.Text; rest != ""; n = lineEnd(rest, false) {
-		*l = whole
-		l.Text, rest = strings.TrimRight(rest[:n], " "), strings.TrimLeft(rest[n:], " ")
-		f.addLine(l)
-	}
-}
-
-// Pause hands on the entries that look whole, because no more text is at hand.
-func (f *Framer) Pause() {
-	for i := 0; i < len(f.open); {
-		if f.open[i].expects.unfinished() {
-			i++
-		} else {
-			f.finish(i)
+// addUnwrapped takes a line or a fragment. flattened says that it is known to be several lines in one.
+func (f *Framer) addUnwrapped(l *envelope.Line, flattened bool) {
+	if l.Partial || len(f.fragments) > 0 {
+		whole := f.joinFragment(l)
+		if !whole {
+			return
 		}
 	}
-}
-
-// Flush hands on everything, as it is.
-func (f *Framer) Flush() {
-	for len(f.fragments) > 0 {
-		f.finishFragment(0)
-	}
-	for i := range f.open {
-		p := &f.open[i]
-		f.MidEntry = f.MidEntry || !p.parked && p.expects.unfinished() && p.expects != oldBlockLine
-	}
-	midEntry := f.MidEntry
-	f.finishAll()
-	f.MidEntry = midEntry
-}
-
-func (f *Framer) finishAll() {
-	for len(f.open) > 0 {
-		f.finish(0)
+	isLong := len(l.Text) > longLine && !l.Wrapped
+	// What squeezed the spaces of a header, such as a web page, may have taken the line breaks too.
+	isCollapsed := klog.HasStamp(l.Text) && klog.Collapsed(l.Text)
+	if flattened || isLong || isCollapsed {
+		f.addFlattened(l)
+	} else {
+		f.addLine(l)
 	}
 }
