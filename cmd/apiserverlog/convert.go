@@ -4,19 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/apiserverlog/apiserverlog/internal/otlp"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/send"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 )
 
 type converter struct {
 	inputFlags
-	endpoint, protocol, only string
+	record   record.Options
+	endpoint string
+	protocol string
+	only     string
 }
 
 // destination is where converted batches go.
@@ -55,7 +58,7 @@ func (c *converter) run(cmd *cobra.Command, arguments []string) error {
 	if c.only != "" && c.only != "logs" && c.only != "traces" {
 		return fmt.Errorf("--only: want logs or traces, not %q", c.only)
 	}
-	var to destination = jsonLines{cmd.OutOrStdout()}
+	var to destination = otlp.JSONLines{Out: cmd.OutOrStdout()}
 	if cmd.Flags().Changed("otlp-endpoint") {
 		sender, err := send.New(c.endpoint, c.protocol)
 		if err != nil {
@@ -66,8 +69,13 @@ func (c *converter) run(cmd *cobra.Command, arguments []string) error {
 	} else if c.protocol != "" {
 		return errors.New("--otlp-protocol needs --otlp-endpoint")
 	}
+	source, err := c.source(cmd, arguments)
+	if err != nil {
+		return err
+	}
 	var records, spans int64
-	summary, err := c.read(cmd, arguments, func(b pipeline.Batch) (err error) {
+	stopProgress := trackProgress(cmd.ErrOrStderr(), source)
+	summary, err := otlp.Convert(cmd.Context(), source, c.record, func(b otlp.Batch) (err error) {
 		if c.only != "traces" {
 			records += int64(b.Logs.LogRecordCount())
 			err = to.Logs(cmd.Context(), b.Logs)
@@ -78,33 +86,13 @@ func (c *converter) run(cmd *cobra.Command, arguments []string) error {
 		}
 		return err
 	})
+	stopProgress()
 	printNotices(cmd.ErrOrStderr(), summary)
 	if errors.Is(err, send.ErrUnsupported) && c.only == "" {
 		return fmt.Errorf("%w\nfor a backend that takes one signal, add --only traces or --only logs", err)
 	}
 	if err == nil && c.endpoint != "" {
 		notify(cmd.ErrOrStderr(), "sent %s and %s", count(records, "record", "records"), count(spans, "span", "spans"))
-	}
-	return err
-}
-
-// jsonLines writes batches as the file exporter does.
-type jsonLines struct{ out io.Writer }
-
-func (j jsonLines) Logs(_ context.Context, logs plog.Logs) error {
-	return j.write((&plog.JSONMarshaler{}).MarshalLogs(logs))
-}
-
-func (j jsonLines) Traces(_ context.Context, traces ptrace.Traces) error {
-	if traces.SpanCount() == 0 {
-		return nil
-	}
-	return j.write((&ptrace.JSONMarshaler{}).MarshalTraces(traces))
-}
-
-func (j jsonLines) write(document []byte, err error) error {
-	if err == nil {
-		_, err = j.out.Write(append(document, '\n'))
 	}
 	return err
 }

@@ -105,12 +105,12 @@ func TestConvertKeepsUpWithAPipe(t *testing.T) {
 func TestProgressAppearsOnlyForLongInputAndIsCleared(t *testing.T) {
 	var read atomic.Int64
 	read.Store(50e6)
-	files := []input.File{{Size: 200e6, Regular: true}}
+	total := totalSize([]input.Input{{Size: 150e6}, {Size: 50e6}})
 	var quick, slow bytes.Buffer
-	showProgress(&quick, files, &read)()
+	showProgress(&quick, total, &read)()
 	assert.Empty(t, quick.String())
 
-	stop := showProgress(&slow, files, &read)
+	stop := showProgress(&slow, total, &read)
 	time.Sleep(3 * progressDelay)
 	stop()
 	assert.Contains(t, slow.String(), "read 50 of 200 MB (25%)")

@@ -11,48 +11,36 @@ import (
 	"golang.org/x/term"
 
 	"github.com/apiserverlog/apiserverlog/internal/input"
-	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/report/terminal"
 )
 
-// inputFlags holds the flags that say how to read logs.
+// inputFlags say how to read logs.
 type inputFlags struct {
 	timezone string
 	year     int
-	record   record.Options
 }
 
-func (in *inputFlags) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&in.timezone, "timezone", "", "zone of the apiserver's clock, as Asia/Kolkata or +05:30 (default: from the log, else UTC)")
-	cmd.Flags().IntVar(&in.year, "year", 0, "year of each log's first entry (default: from the log, else from the file's time)")
+func (f *inputFlags) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.timezone, "timezone", "", "zone of the apiserver's clock, as Asia/Kolkata or +05:30 (default: from the log, else UTC)")
+	cmd.Flags().IntVar(&f.year, "year", 0, "year of each log's first entry (default: from the log, else from the file's time)")
 }
 
-// read runs the logs that arguments name through consume. It shows progress, but prints no summary.
-func (in *inputFlags) read(cmd *cobra.Command, arguments []string, consume func(pipeline.Batch) error) (pipeline.Summary, error) {
-	zone, err := clock.ParseZone(in.timezone)
+// source checks the flags, and finds the logs that the arguments name.
+func (f *inputFlags) source(cmd *cobra.Command, arguments []string) (pipeline.Source, error) {
+	zone, err := clock.ParseZone(f.timezone)
 	if err != nil {
-		return pipeline.Summary{}, fmt.Errorf("--timezone: %w", err)
+		return pipeline.Source{}, fmt.Errorf("--timezone: %w", err)
 	}
-	if err := clock.CheckYear(in.year); err != nil {
-		return pipeline.Summary{}, fmt.Errorf("--year: %w", err)
+	if err := clock.CheckYear(f.year); err != nil {
+		return pipeline.Source{}, fmt.Errorf("--year: %w", err)
 	}
 	if len(arguments) == 0 && isTerminal(cmd.InOrStdin()) {
-		return pipeline.Summary{}, errors.New("name a log file or folder, or pipe a log in; to paste one, use -")
+		return pipeline.Source{}, errors.New("name a log file or folder, or pipe a log in; to paste one, use -")
 	}
-	files, err := input.Find(arguments)
-	if err != nil {
-		return pipeline.Summary{}, err
-	}
-	options := pipeline.Options{
-		Files: files, Stdin: cmd.InOrStdin(), Record: in.record,
-		Clock: clock.Settings{Year: in.year, Zone: zone}, Progress: new(atomic.Int64),
-	}
-	if isTerminal(cmd.ErrOrStderr()) {
-		defer showProgress(cmd.ErrOrStderr(), files, options.Progress)()
-	}
-	return pipeline.Run(cmd.Context(), options, consume)
+	inputs, err := input.Find(arguments, cmd.InOrStdin())
+	return pipeline.Source{Inputs: inputs, Clock: clock.Settings{Year: f.year, Zone: zone}, Progress: new(atomic.Int64)}, err
 }
 
 // printNotices tells the user what was guessed, left out or not understood.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/input"
+	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 )
 
 const (
@@ -16,15 +17,27 @@ const (
 	clearLine        = "\r\x1b[K"
 )
 
-// showProgress keeps a line on the terminal up to date, once reading has taken a while.
-func showProgress(terminal io.Writer, files []input.File, read *atomic.Int64) (stop func()) {
-	var total int64
-	for _, file := range files {
-		if total += file.Size; !file.Regular {
-			total = 0
-			break
-		}
+// trackProgress shows how far reading has come, if standard error is a terminal.
+func trackProgress(stderr io.Writer, source pipeline.Source) (stop func()) {
+	if !isTerminal(stderr) {
+		return func() {}
 	}
+	return showProgress(stderr, totalSize(source.Inputs), source.Progress)
+}
+
+// totalSize is 0 if any input's size is unknown.
+func totalSize(inputs []input.Input) (total int64) {
+	for _, in := range inputs {
+		if in.IsPipe {
+			return 0
+		}
+		total += in.Size
+	}
+	return total
+}
+
+// showProgress keeps a line on the terminal up to date, once reading has taken a while.
+func showProgress(terminal io.Writer, total int64, read *atomic.Int64) (stop func()) {
 	done := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {

@@ -5,18 +5,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/apiserverlog/apiserverlog/internal/input"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
-	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/report"
+	"github.com/apiserverlog/apiserverlog/internal/report/page"
+	"github.com/apiserverlog/apiserverlog/internal/report/screen"
 )
 
 const (
@@ -27,8 +25,9 @@ const (
 
 type reporter struct {
 	inputFlags
-	page, service string
-	json          bool
+	page    string
+	service string
+	json    bool
 }
 
 func reportCommand() *cobra.Command {
@@ -52,24 +51,25 @@ or -, it reads standard input. Times are shown in the --timezone, else in UTC.`,
 }
 
 func (r *reporter) run(cmd *cobra.Command, arguments []string) error {
-	zone, err := clock.ParseZone(r.timezone)
+	source, err := r.source(cmd, arguments)
 	if err != nil {
-		return fmt.Errorf("--timezone: %w", err)
+		return err
 	}
 	if cmd.Flags().Changed("html") {
-		if err := checkPagePath(r.page, arguments, cmd.InOrStdin()); err != nil {
+		if err := page.CheckPath(r.page, source.Inputs, cmd.InOrStdin()); err != nil {
 			return fmt.Errorf("--html: %w", err)
 		}
-		r.record.KeepOriginal = true
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(softMemoryLimit))
 	}
-	gatherer := report.NewGatherer(report.Options{Zone: zone, Service: r.service, KeepEntries: r.page != ""})
-	summary, readErr := r.read(cmd, arguments, func(b pipeline.Batch) error {
-		gatherer.Add(b.Logs, b.Traces)
+	gatherer := report.NewGatherer(report.Options{Zone: source.Clock.Zone, Service: r.service, KeepEntries: r.page != ""})
+	stopProgress := trackProgress(cmd.ErrOrStderr(), source)
+	summary, readErr := pipeline.Run(cmd.Context(), source, func(batch *pipeline.Batch) error {
+		gatherer.Add(batch)
 		return nil
 	})
+	stopProgress()
 	// What was read of a damaged log is still worth a report.
 	if readErr != nil && summary.Records == 0 {
 		return readErr
@@ -83,71 +83,20 @@ func (r *reporter) write(cmd *cobra.Command, figures *report.Report) (err error)
 	if r.json {
 		err = figures.WriteJSON(out)
 	} else {
-		err = figures.WriteText(out, columns(out), isTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+		err = screen.Write(out, figures, columns(out), wantsColour(out))
 	}
 	if err != nil || r.page == "" {
 		return err
 	}
-	if err := writePage(r.page, figures); err != nil {
+	if err := page.WriteFile(r.page, figures); err != nil {
 		return fmt.Errorf("--html: %w", err)
 	}
 	notify(cmd.ErrOrStderr(), "the page is in %s", r.page)
 	return nil
 }
 
-func writePage(path string, figures *report.Report) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(figures.WriteHTML(file), file.Close())
-}
-
-// checkPagePath fails before a long read what would fail after it, or destroy a log.
-func checkPagePath(path string, arguments []string, stdin io.Reader) error {
-	if path == "" || path[0] == '-' {
-		return fmt.Errorf("want a file's name, not %q", path)
-	}
-	page, err := os.Stat(path)
-	if errors.Is(err, os.ErrNotExist) {
-		_, err = os.Stat(filepath.Dir(path))
-		return err
-	} else if err != nil {
-		return err
-	}
-	if page.IsDir() {
-		return fmt.Errorf("%s is a folder", path)
-	}
-	files, _ := input.Find(arguments) // Reading reports the error.
-	for _, file := range files {
-		log, err := os.Stat(file.Path)
-		if redirected, ok := stdin.(*os.File); ok && file.Path == input.Stdin {
-			log, err = redirected.Stat()
-		}
-		if err == nil && os.SameFile(page, log) {
-			return fmt.Errorf("%s is one of the files to read; choose another name", path)
-		}
-	}
-	// In "report --html a.log b.log" the first log would be lost.
-	if page.Mode().IsRegular() && page.Size() > 0 && !isPage(path) {
-		return fmt.Errorf("%s exists and is not a page; choose another name", path)
-	}
-	return nil
-}
-
-func isPage(path string) bool {
-	if extension := strings.ToLower(filepath.Ext(path)); extension == ".html" || extension == ".htm" {
-		return true
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	const doctype = "<!doctype html>"
-	start := make([]byte, len(doctype))
-	_, err = io.ReadFull(file, start)
-	return err == nil && string(start) == doctype
+func wantsColour(out io.Writer) bool {
+	return isTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 func columns(out io.Writer) int {

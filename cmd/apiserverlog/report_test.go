@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
-
 	"github.com/apiserverlog/apiserverlog/internal/report"
 )
 

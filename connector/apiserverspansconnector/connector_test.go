@@ -23,7 +23,6 @@ import (
 	"github.com/apiserverlog/apiserverlog/connector/apiserverspansconnector/internal/metadata"
 	"github.com/apiserverlog/apiserverlog/connector/apiserverspansconnector/internal/metadatatest"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 )
 
 // oracle returns the parsed log and audit log of one run.
@@ -33,7 +32,7 @@ func oracle(t *testing.T) plog.Logs {
 	resource := logs.ResourceLogs().AppendEmpty()
 	resource.Resource().Attributes().PutStr("service.name", "kube-apiserver")
 	records := resource.ScopeLogs().AppendEmpty().LogRecords()
-	for _, r := range logtest.Run(t, pipeline.Options{}, base+".log", base+".audit.jsonl").Records {
+	for _, r := range logtest.Run(t, logtest.Options{}, base+".log", base+".audit.jsonl").Records {
 		r.CopyTo(records.AppendEmpty())
 	}
 	logs.MarkReadOnly()

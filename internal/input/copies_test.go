@@ -22,7 +22,7 @@ func TestAFolderGivesEachContainersLogOnce(t *testing.T) {
 		require.NoError(t, os.MkdirAll(filepath.Join(folder, filepath.Dir(name)), 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
-	files, err := Find([]string{folder})
+	files, err := Find([]string{folder}, nil)
 	require.NoError(t, err)
 	var names []string
 	for _, file := range files {

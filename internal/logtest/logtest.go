@@ -4,6 +4,7 @@ package logtest
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,7 +19,10 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/apiserverlog/apiserverlog/internal/input"
+	"github.com/apiserverlog/apiserverlog/internal/otlp"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
 // Testdata returns the path of a file in the repository's testdata folder.
@@ -98,20 +102,27 @@ func Gather(logs []plog.Logs, traces []ptrace.Traces) Output {
 	return o
 }
 
+// Options are the command's flags and its standard input.
+type Options struct {
+	Stdin  io.Reader
+	Clock  clock.Settings
+	Record record.Options
+}
+
 // Convert reads a log as the command reads its standard input.
 func Convert(t require.TestingT, text string) Output {
-	return Run(t, pipeline.Options{Stdin: strings.NewReader(text)})
+	return Run(t, Options{Stdin: strings.NewReader(text)})
 }
 
 // Run reads files, or with none o.Stdin, as the command does.
-func Run(t require.TestingT, o pipeline.Options, paths ...string) Output {
-	var err error
-	o.Files, err = input.Find(paths)
+func Run(t require.TestingT, o Options, paths ...string) Output {
+	inputs, err := input.Find(paths, o.Stdin)
 	require.NoError(t, err)
 	var logs []plog.Logs
 	var traces []ptrace.Traces
-	summary, err := pipeline.Run(context.Background(), o, func(b pipeline.Batch) error {
-		logs, traces = append(logs, b.Logs), append(traces, b.Traces)
+	summary, err := otlp.Convert(context.Background(), pipeline.Source{Inputs: inputs, Clock: o.Clock}, o.Record, func(b otlp.Batch) error {
+		logs = append(logs, b.Logs)
+		traces = append(traces, b.Traces)
 		return nil
 	})
 	require.NoError(t, err)
@@ -159,7 +170,8 @@ func (o Output) SpanLines() []string {
 func (o Output) RecordLines() []string {
 	var lines []string
 	for _, r := range o.Records {
-		attributes, at := r.Attributes().AsRaw(), r.Timestamp()
+		attributes := r.Attributes().AsRaw()
+		at := r.Timestamp()
 		delete(attributes, "apiserver.log.prefix")
 		if _, located := attributes["code.file.path"]; !located {
 			at = 0

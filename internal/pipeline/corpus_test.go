@@ -13,11 +13,10 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 )
 
 func TestFlattenedSeeds(t *testing.T) {
-	out := logtest.Run(t, pipeline.Options{}, logtest.Corpus(t, "seeds/apiserver-*.txt")...)
+	out := logtest.Run(t, logtest.Options{}, logtest.Corpus(t, "seeds/apiserver-*.txt")...)
 	severities, events := map[string]int{}, map[string]int{}
 	for _, r := range out.Records {
 		severities[r.SeverityText()]++
@@ -49,7 +48,7 @@ func TestSeedIsDatedByItsBlocks(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "old.txt")
 	require.NoError(t, os.WriteFile(path, []byte(logtest.Read(t, logtest.Corpus(t, "seeds/apiserver-1.txt")[0])), 0o600))
 	require.NoError(t, os.Chtimes(path, time.Time{}, time.Date(2019, 1, 1, 0, 0, 0, 0, time.UTC)))
-	out := logtest.Run(t, pipeline.Options{}, path)
+	out := logtest.Run(t, logtest.Options{}, path)
 	require.NotEmpty(t, out.Records)
 	for _, r := range out.Records {
 		require.Equal(t, "2026-04-07", r.Time()[:10])
@@ -74,7 +73,7 @@ func TestBugReportLosesNoText(t *testing.T) {
 func TestMostProblemsInRealLogsHaveAnEventName(t *testing.T) {
 	for _, path := range logtest.Corpus(t, "recorded/*.log") {
 		problems, named := 0, 0
-		for _, r := range logtest.Run(t, pipeline.Options{}, path).Records {
+		for _, r := range logtest.Run(t, logtest.Options{}, path).Records {
 			if r.SeverityNumber() >= plog.SeverityNumberWarn {
 				if problems++; r.EventName() != "" {
 					named++
@@ -88,7 +87,7 @@ func TestMostProblemsInRealLogsHaveAnEventName(t *testing.T) {
 
 func TestOtherPeoplesLogsGiveASpanForEachBlock(t *testing.T) {
 	for _, path := range logtest.Corpus(t, "public/*.log") {
-		out := logtest.Run(t, pipeline.Options{}, path)
+		out := logtest.Run(t, logtest.Options{}, path)
 		assert.Len(t, out.SpansOfType("block"), strings.Count(logtest.Read(t, path), "(total time: "), path)
 		assert.Less(t, out.NotUnderstood, int64(10), path)
 		assert.Zero(t, out.IncompleteBlocks, path)

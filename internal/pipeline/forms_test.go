@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
@@ -114,7 +113,7 @@ func TestPastedForms(t *testing.T) {
 	for name, want := range forms {
 		t.Run(name, func(t *testing.T) {
 			path := logtest.Testdata("forms/" + name)
-			out := logtest.Run(t, pipeline.Options{Clock: clock.Settings{Year: want.year}}, path)
+			out := logtest.Run(t, logtest.Options{Clock: clock.Settings{Year: want.year}}, path)
 			require.Len(t, out.Records, want.records)
 			last := out.Records[want.records-1]
 			assert.Equal(t, want.time, last.Time())

@@ -14,7 +14,6 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 )
 
 const (
@@ -54,7 +53,7 @@ func TestInputPastALimitPassesOnMarked(t *testing.T) {
 		"bytes that are junk": {header + strings.Repeat("§\xff", 300_000), limit.EntrySize},
 	} {
 		t.Run(name, func(t *testing.T) {
-			out := logtest.Run(t, pipeline.Options{
+			out := logtest.Run(t, logtest.Options{
 				Stdin: strings.NewReader(c.text + "\n" + header + "after\n"), Record: record.Options{KeepOriginal: true},
 			})
 			kept, marks := 0, map[string]bool{}

@@ -13,7 +13,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 	"github.com/apiserverlog/apiserverlog/internal/request/id"
 )
 
@@ -46,7 +45,7 @@ func TestNestedSpansEndWhereTheApiserversOwnDo(t *testing.T) {
 	eachOracle(t, func(t *testing.T, base string) {
 		native := observations(t, base+".spans.jsonl")
 		compared, near := 0, 0
-		for _, s := range logtest.Run(t, pipeline.Options{}, base+".log").SpansOfType("nested") {
+		for _, s := range logtest.Run(t, logtest.Options{}, base+".log").SpansOfType("nested") {
 			startsOff, endsOff := time.Hour, time.Hour
 			for _, twin := range native[s.TraceID()] {
 				if off := time.Duration(twin.Start - int64(s.StartTimestamp())).Abs(); twin.Name == s.Name() && off < startsOff {
@@ -101,19 +100,19 @@ func checkCauses(t *testing.T, base string, spans []ptrace.Span) (right, judged 
 
 func TestBlocksNameTheInjectedCause(t *testing.T) {
 	eachOracle(t, func(t *testing.T, base string) {
-		right, judged := checkCauses(t, base, logtest.Run(t, pipeline.Options{}, base+".log").SpansOfType("block"))
+		right, judged := checkCauses(t, base, logtest.Run(t, logtest.Options{}, base+".log").SpansOfType("block"))
 		assert.GreaterOrEqual(t, 10*right, 9*judged)
 	})
 }
 
 func TestAuditAnnotationsNameTheInjectedCause(t *testing.T) {
 	base := logtest.Testdata("recorded/v1.29.4-oracle")
-	right, judged := checkCauses(t, base, logtest.Run(t, pipeline.Options{}, base+".audit.jsonl").Spans)
+	right, judged := checkCauses(t, base, logtest.Run(t, logtest.Options{}, base+".audit.jsonl").Spans)
 	assert.Greater(t, 2*right, judged, "the etcd annotation misses many writes, which must then be unknown")
 }
 
 func TestAuditLogWithoutAnnotationsGuessesNoCause(t *testing.T) {
-	spans := logtest.Run(t, pipeline.Options{}, logtest.Testdata("recorded/v1.34.3-oracle.audit.jsonl")).Spans
+	spans := logtest.Run(t, logtest.Options{}, logtest.Testdata("recorded/v1.34.3-oracle.audit.jsonl")).Spans
 	require.NotEmpty(t, spans)
 	for _, s := range spans {
 		assert.Equal(t, "unknown", logtest.Get(s.Attributes(), "apiserver.cause"))
@@ -135,7 +134,7 @@ func TestAuditLogAloneGivesEachSlowOrFailedRequestASpan(t *testing.T) {
 				want = append(want, pcommon.TraceID(id.FromAudit(e.AuditID)).String()+" "+strconv.Itoa(code))
 			}
 		}
-		for _, s := range logtest.Run(t, pipeline.Options{}, base+".audit.jsonl").Spans {
+		for _, s := range logtest.Run(t, logtest.Options{}, base+".audit.jsonl").Spans {
 			got = append(got, s.TraceID().String()+" "+logtest.Get(s.Attributes(), "http.response.status_code"))
 		}
 		assert.Greater(t, len(want), 70)
@@ -147,7 +146,7 @@ func TestARequestGetsOneSpanWhateverTheOrderOfFiles(t *testing.T) {
 	eachOracle(t, func(t *testing.T, base string) {
 		log, audit := base+".log", base+".audit.jsonl"
 		requests := func(paths ...string) []string {
-			return logtest.Output{Spans: logtest.Run(t, pipeline.Options{}, paths...).SpansOfType("request")}.SpanLines()
+			return logtest.Output{Spans: logtest.Run(t, logtest.Options{}, paths...).SpansOfType("request")}.SpanLines()
 		}
 		assert.Equal(t, requests(audit), requests(log, audit))
 		assert.Equal(t, requests(audit), requests(audit, log))

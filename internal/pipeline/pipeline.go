@@ -1,144 +1,107 @@
-// Package pipeline runs saved logs through the code of the receiver, the processor and the connector.
+// Package pipeline takes saved logs from their inputs to parsed entries, on several cores and in order.
 package pipeline
 
 import (
 	"context"
 	"errors"
-	"io"
 	"runtime"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
-
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/input"
-	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
-	"github.com/apiserverlog/apiserverlog/internal/otlp/span"
+	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 // maxWorkers is about as many parsers as one reader keeps busy.
 const maxWorkers = 4
 
-// Options say what to read and how.
-type Options struct {
-	Files  []input.File
-	Stdin  io.Reader
+// Source says what to read, and how to date it.
+type Source struct {
+	Inputs []input.Input
 	Clock  clock.Settings
-	Record record.Options
-	// Progress counts the bytes read from the files. It may be nil.
+	// Progress counts the bytes read from the inputs. It may be nil.
 	Progress *atomic.Int64
 }
 
-// Batch is some records of one file, in order, and their spans.
-// Its strings share memory with the whole batch: clone those that you keep.
-type Batch struct {
-	Logs   plog.Logs
-	Traces ptrace.Traces
-}
+// job is one batch on its way from the reader, through a worker, to the consumer.
+type job[Result any] struct {
+	framed      read.Batch
+	hasAuditLog bool
 
-// Summary is what a user should know about how the logs were read.
-type Summary struct {
-	Records int64
-	// NotUnderstood counts the lines that passed on as plain text; FirstNotUnderstood is one.
-	NotUnderstood      int64
-	FirstNotUnderstood string
-	IncompleteBlocks   int64
-	LimitsReached      int64
-	// GuessedYear says that some log showed no year.
-	GuessedYear bool
-	// Skipped lists the files of folders that were not text.
-	Skipped []string
-}
-
-type job struct {
-	Batch
-	haveAudit bool
-	summary   Summary
-	parsed    chan struct{}
+	// done is closed once the worker has set parsed and result.
+	done   chan struct{}
+	parsed *Batch
+	result Result
 }
 
 // Run calls consume with each batch in turn, from one goroutine, until that fails.
-// If a file cannot be read, the others still are.
-func Run(ctx context.Context, o Options, consume func(Batch) error) (Summary, error) {
+// If an input cannot be read, the others still are.
+func Run(ctx context.Context, source Source, consume func(*Batch) error) (Summary, error) {
+	return Map(ctx, source, func(batch *Batch) *Batch { return batch }, consume)
+}
+
+// Map is Run with a step before consume, which runs on several goroutines at once.
+func Map[Result any](ctx context.Context, source Source, prepare func(*Batch) Result, consume func(Result) error) (Summary, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+
+	// Each job goes into both channels: any worker takes it from the first, and the second keeps the order.
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
-	toParse, inOrder := make(chan *job, workers), make(chan *job, workers+1)
-	r := reader{stdin: o.Stdin, progress: o.Progress, send: func(logs plog.Logs, haveAudit bool) {
-		j := &job{Batch: Batch{Logs: logs}, haveAudit: haveAudit, parsed: make(chan struct{})}
+	toParse := make(chan *job[Result], workers)
+	inOrder := make(chan *job[Result], workers+1)
+	reader := inputReader{progress: source.Progress, emit: func(framed read.Batch, hasAuditLog bool) {
+		j := &job[Result]{framed: framed.Clone(), hasAuditLog: hasAuditLog, done: make(chan struct{})}
 		toParse <- j
 		inOrder <- j
 	}}
-	if r.progress == nil {
-		r.progress = new(atomic.Int64)
+	if reader.progress == nil {
+		reader.progress = new(atomic.Int64)
 	}
+
 	var running sync.WaitGroup
-	var readErr, consumeErr error
+	var readErr error
 	running.Go(func() {
 		defer close(inOrder)
 		defer close(toParse)
-		readErr = r.readAll(ctx, o.Files)
+		readErr = reader.readAll(ctx, source.Inputs)
 	})
 	for range workers {
-		running.Go(func() {
-			parser := &record.Parser{Options: o.Record}
-			for j := range toParse {
-				j.parse(parser, o.Clock)
-			}
-		})
+		running.Go(func() { work(toParse, source.Clock, prepare) })
 	}
-	var summary Summary
-	for j := range inOrder {
-		if <-j.parsed; consumeErr == nil {
-			summary.add(&j.summary)
-			if consumeErr = consume(j.Batch); consumeErr != nil {
-				cancel()
-			}
-		}
-	}
+	summary, consumeErr := consumeInOrder(inOrder, consume, cancel)
 	running.Wait()
-	summary.Skipped = r.skipped
+
+	summary.Skipped = reader.skipped
 	if consumeErr != nil {
 		return summary, consumeErr
 	}
 	return summary, errors.Join(readErr, ctx.Err())
 }
 
-func (j *job) parse(parser *record.Parser, settings clock.Settings) {
-	defer close(j.parsed)
-	s := &j.summary
-	notUnderstood := func(text string) {
-		if s.NotUnderstood == 0 {
-			s.FirstNotUnderstood, _, _ = strings.Cut(text, "\n")
-		}
-		s.NotUnderstood += int64(1 + strings.Count(text, "\n"))
+func work[Result any](jobs <-chan *job[Result], settings clock.Settings, prepare func(*Batch) Result) {
+	var parser format.Parser
+	for j := range jobs {
+		j.parsed = Parse(j.framed, &parser, settings)
+		j.parsed.HasAuditLog = j.hasAuditLog
+		j.result = prepare(j.parsed)
+		close(j.done)
 	}
-	parser.Stats = format.Stats{}
-	for _, resource := range j.Logs.ResourceLogs().All() {
-		for _, scope := range resource.ScopeLogs().All() {
-			parser.ParseEntries(resource.Resource(), scope, settings, time.Now(), notUnderstood)
-		}
-	}
-	s.Records, s.IncompleteBlocks, s.GuessedYear = int64(j.Logs.LogRecordCount()), parser.Stats.IncompleteBlocks, parser.Stats.GuessedYear
-	for _, n := range parser.Stats.Limits {
-		s.LimitsReached += n
-	}
-	j.Traces = span.Options{FromAudit: true, FromHTTPLog: !j.haveAudit, MinDuration: request.Slow}.FromLogs(j.Logs)
 }
 
-func (s *Summary) add(other *Summary) {
-	if s.NotUnderstood == 0 {
-		s.FirstNotUnderstood = other.FirstNotUnderstood
+// consumeInOrder goes on taking jobs after a failure, so that the reader is not left blocked.
+func consumeInOrder[Result any](jobs <-chan *job[Result], consume func(Result) error, stopReading func()) (summary Summary, err error) {
+	for j := range jobs {
+		<-j.done
+		if err != nil {
+			continue
+		}
+		summary.add(j.parsed)
+		err = consume(j.result)
+		if err != nil {
+			stopReading()
+		}
 	}
-	s.Records += other.Records
-	s.NotUnderstood += other.NotUnderstood
-	s.IncompleteBlocks += other.IncompleteBlocks
-	s.LimitsReached += other.LimitsReached
-	s.GuessedYear = s.GuessedYear || other.GuessedYear
+	return summary, err
 }

@@ -19,7 +19,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
@@ -42,7 +41,7 @@ func captureKlog(t *testing.T) func(*rapid.T) logtest.Output {
 	return func(t *rapid.T) logtest.Output {
 		defer printed.Reset()
 		t.Log(printed.String())
-		return logtest.Run(t, pipeline.Options{Stdin: &printed, Clock: clock.Settings{Zone: time.Local}})
+		return logtest.Run(t, logtest.Options{Stdin: &printed, Clock: clock.Settings{Zone: time.Local}})
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 )
 
 type has = logtest.Attributes
@@ -99,7 +98,7 @@ func TestRecords(t *testing.T) {
 
 func TestAuditObjectsStayOutUnlessAskedFor(t *testing.T) {
 	convert := func(o record.Options) logtest.Output {
-		return logtest.Run(t, pipeline.Options{Stdin: strings.NewReader(auditEvent), Record: o})
+		return logtest.Run(t, logtest.Options{Stdin: strings.NewReader(auditEvent), Record: o})
 	}
 	out := convert(record.Options{KeepOriginal: true})
 	assert.Contains(t, logtest.Get(out.Records[0].Attributes(), "log.record.original"), `"auditID"`)

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
@@ -29,7 +28,7 @@ func TestYearAndZone(t *testing.T) {
 			mtime, err := time.Parse(time.DateOnly, modified)
 			require.NoError(t, err)
 			require.NoError(t, os.Chtimes(path, mtime, mtime))
-			out := logtest.Run(t, pipeline.Options{Clock: settings}, path)
+			out := logtest.Run(t, logtest.Options{Clock: settings}, path)
 			var got []string
 			for _, r := range out.Records {
 				got = append(got, r.Time()[:16])
@@ -81,7 +80,7 @@ func TestYearAndZone(t *testing.T) {
 
 func TestYearCarriesAcrossBatches(t *testing.T) {
 	log := strings.Repeat(at("1231 23:59"), 3000) + strings.Repeat(at("0101 00:01"), 3000)
-	out := logtest.Run(t, pipeline.Options{Stdin: strings.NewReader(log), Clock: clock.Settings{Year: 2015}})
+	out := logtest.Run(t, logtest.Options{Stdin: strings.NewReader(log), Clock: clock.Settings{Year: 2015}})
 	assert.Equal(t, "2015-12-31T23:59:00Z", out.Records[2999].Time())
 	assert.Equal(t, "2016-01-01T00:01:00Z", out.Records[5999].Time())
 }
@@ -89,7 +88,7 @@ func TestYearCarriesAcrossBatches(t *testing.T) {
 func TestIDsDoNotDependOnYearOrZone(t *testing.T) {
 	ids := func(settings clock.Settings) (ids []string) {
 		for _, name := range []string{"v1.17.2-text-v3", "v1.34.3-tz"} {
-			for _, s := range logtest.Run(t, pipeline.Options{Clock: settings}, logtest.Testdata("recorded/"+name+".log")).Spans {
+			for _, s := range logtest.Run(t, logtest.Options{Clock: settings}, logtest.Testdata("recorded/"+name+".log")).Spans {
 				ids = append(ids, s.TraceID().String()+s.SpanID().String())
 			}
 		}

@@ -1,59 +1,49 @@
-package report
+package report_test
 
 import (
-	"encoding/binary"
 	"runtime"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/read"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
+	"github.com/apiserverlog/apiserverlog/internal/report"
+	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
-// addRequest feeds the nth of a series of slow requests, which overlap in pairs and grow ever longer.
-// Every name in it is name, and it comes with an error and a webhook's failure.
-func addRequest(g *Gatherer, n int, spanType, name string) {
-	var trace pcommon.TraceID
-	binary.BigEndian.PutUint64(trace[:], uint64(n+1))
-	start := noon.Add(time.Duration(n/2) * 10 * time.Second)
-
-	traces := ptrace.NewTraces()
-	s := traces.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty().Spans().AppendEmpty()
-	s.SetTraceID(trace)
-	s.SetSpanID(pcommon.SpanID{1})
-	s.SetName(name)
-	s.SetStartTimestamp(pcommon.NewTimestampFromTime(start))
-	s.SetEndTimestamp(pcommon.NewTimestampFromTime(start.Add(time.Second + time.Duration(n))))
-	s.Attributes().PutStr(attr.SpanType, spanType)
-	s.Attributes().PutStr(attr.Cause, "webhook")
-	s.Attributes().PutInt(attr.StatusCode, 500)
-	for _, key := range []string{attr.UserName, attr.UserAgent, attr.Resource, attr.Verb, attr.WebhookName, attr.AuditID} {
-		s.Attributes().PutStr(key, name)
+// batchOf parses entries that one pod has logged.
+func batchOf(pod string, texts ...string) *pipeline.Batch {
+	group := read.Group{Origin: envelope.Origin{Pod: pod}, Evidence: clock.Guess(noon.AddDate(0, 0, 364))}
+	for _, text := range texts {
+		group.Entries = append(group.Entries, entry.Entry{Text: strings.TrimSuffix(text, "\n")})
 	}
+	return pipeline.Parse(read.Batch{Groups: []read.Group{group}}, new(format.Parser), clock.Settings{})
+}
 
-	logs := plog.NewLogs()
-	resource := logs.ResourceLogs().AppendEmpty()
-	resource.Resource().Attributes().PutStr(attr.PodName, name)
-	records := resource.ScopeLogs().AppendEmpty().LogRecords()
-	for _, event := range []string{"", eventFailedOpen, eventVersion} {
-		r := records.AppendEmpty()
-		r.SetEventName(event)
-		r.SetTimestamp(s.EndTimestamp())
-		r.SetSeverityNumber(plog.SeverityNumberError)
-		r.Body().SetStr(name)
-		r.Attributes().PutStr(attr.WebhookName, name)
-		r.Attributes().PutStr("apiserver.version", name)
-		r.SetTraceID(trace)
-		trace[15]++ // The next record's trace has no span.
-	}
-	g.Add(logs, traces)
+// nthRequest returns the times of one of a series of slow requests, which overlap in pairs and grow ever longer.
+func nthRequest(n int) (start, length int) { return n / 2 * 300_000, 1000 + n }
+
+// addRequest feeds the nth request. Every name in it is name, and it comes with
+// a webhook's block, an error, a webhook's failure, a start and an entry of another request.
+func addRequest(g *report.Gatherer, n int, name string) {
+	start, length := nthRequest(n)
+	end := start + length
+	event := strings.NewReplacer("alice", name, "kubectl", name, "pods", name).Replace(finished(n, podPath, 500, start, length))
+	g.Add(batchOf(name,
+		event,
+		block("Call mutating webhook", "audit-id:"+auditID(n)+",webhook:"+name, start, length),
+		strings.Replace(logLine("E", end, name), "file.go", name[:min(len(name), 60)], 1),
+		logLine("W", end, "Failed calling webhook, failing open "+name+": x"),
+		logLine("I", end, "Version: v"+name),
+		logLine("E", end, `"Timeout or abort while handling" auditID="`+name+`"`),
+	))
 }
 
 func liveBytes() int64 {
@@ -64,11 +54,14 @@ func liveBytes() int64 {
 }
 
 func TestMemoryDoesNotGrowWithDistinctNames(t *testing.T) {
-	before, g, padding := liveBytes(), NewGatherer(Options{KeepEntries: true}), strings.Repeat("x", 300)
+	const requests = 5 * request.MaxOpen
+	before := liveBytes()
+	g := report.NewGatherer(report.Options{KeepEntries: true})
+	padding := strings.Repeat("x", 300)
 	var held []int64
-	for n := range 5 * maxOpen {
-		addRequest(g, n, attr.SpanRequest, strconv.Itoa(n)+padding)
-		if n+1 == 2*maxOpen || n+1 == 5*maxOpen {
+	for n := range requests {
+		addRequest(g, n, strconv.Itoa(n)+padding)
+		if n+1 == 2*request.MaxOpen || n+1 == requests {
 			held = append(held, liveBytes()-before)
 		}
 	}
@@ -77,31 +70,37 @@ func TestMemoryDoesNotGrowWithDistinctNames(t *testing.T) {
 	assert.Less(t, held[1], held[0]*115/100)
 
 	r := g.Finish()
-	assert.EqualValues(t, 5*maxOpen, r.SlowRequests)
-	assert.EqualValues(t, 5*maxOpen/2, r.StallCount)
-	assert.Subset(t, r.Approximate, []string{"slow_requests", "clients", "resources", "problems", "webhooks", "restarts"})
-	assert.True(t, strings.HasPrefix(r.Slowest[0].Resource, strconv.Itoa(5*maxOpen-1)))
+	assert.EqualValues(t, requests, r.SlowRequests)
+	assert.EqualValues(t, requests/2, r.StallCount)
+	assert.Subset(t, r.Approximate, []string{"slow_requests", "clients", "resources", "slow_webhooks", "problems", "webhooks", "restarts"})
+	assert.True(t, strings.HasPrefix(r.Slowest[0].Resource, strconv.Itoa(requests-1)))
 	assert.Contains(t, text(t, r, 120, false), "Approximate")
 }
 
 func TestNoBatchIsPinned(t *testing.T) {
-	before, g, padding := liveBytes(), NewGatherer(Options{KeepEntries: true}), strings.Repeat("x", 1<<20)
+	before := liveBytes()
+	g := report.NewGatherer(report.Options{KeepEntries: true})
+	padding := strings.Repeat("x", 1<<20)
 	for n := range 50 {
-		large := strconv.Itoa(n) + padding
-		addRequest(g, 2*n, attr.SpanRequest, large)
-		addRequest(g, 2*n+1, attr.SpanRequest, large[:9])
+		addRequest(g, 2*n, strconv.Itoa(n)+padding)
+		// These names are short, but they are slices of a large entry.
+		start, length := nthRequest(2*n + 1)
+		g.Add(batchOf("", finished(2*n+1, podPath+"?"+padding, 500, start, length)))
 	}
 	assert.Less(t, liveBytes()-before, int64(4<<20))
 	assert.EqualValues(t, 100, g.Finish().SlowRequests)
 }
 
-func TestRequestsAreCountedOncePastTheTable(t *testing.T) {
-	const requests = 2 * maxOpen
-	for _, order := range [][]string{{attr.SpanBlock, attr.SpanRequest}, {attr.SpanRequest, attr.SpanBlock}} {
-		g := NewGatherer(Options{})
-		for _, spanType := range order {
+func TestRequestsAreCountedOncePastTheBound(t *testing.T) {
+	const requests = 2 * request.MaxOpen
+	asBlock := func(n, start, length int) string { return getBlock(n, podPath, start, length) }
+	asEvent := func(n, start, length int) string { return finished(n, podPath, 200, start, length) }
+	for _, order := range [][]func(n, start, length int) string{{asBlock, asEvent}, {asEvent, asBlock}} {
+		g := report.NewGatherer(report.Options{})
+		for _, write := range order {
 			for n := range requests {
-				addRequest(g, n, spanType, "get")
+				start, length := nthRequest(n)
+				g.Add(batchOf("", write(n, start, length)))
 			}
 		}
 		r := g.Finish()
@@ -110,38 +109,25 @@ func TestRequestsAreCountedOncePastTheTable(t *testing.T) {
 	}
 }
 
-func TestAHeavyNameIsFoundLate(t *testing.T) {
-	c := newCounter(100)
-	for n := range 10_000 {
-		if c.add(strconv.Itoa(n), 1); n >= 9000 && n%10 == 0 {
-			c.add("heavy", 1)
-		}
+func ordinaryEntries() *pipeline.Batch {
+	var texts []string
+	for n := range 250 {
+		texts = append(texts, logLine("I", n, "Adding GroupVersion apps v1 to ResourceManager"), finished(n, podPath, 200, n, 1))
 	}
-	require.LessOrEqual(t, len(c.rows), 100)
-	assert.Equal(t, "heavy", c.counts(1)[0].Name)
+	return batchOf("", texts...)
 }
 
-func ordinaryRecords() plog.Logs {
-	logs := plog.NewLogs()
-	records := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
-	for n := range 500 {
-		r := records.AppendEmpty()
-		r.SetTimestamp(pcommon.NewTimestampFromTime(at(n)))
-		r.SetSeverityNumber(plog.SeverityNumberInfo)
-		r.SetEventName("apiserver.api_group.added")
-	}
-	return logs
+func TestOrdinaryEntriesAndFastRequestsAllocateNothing(t *testing.T) {
+	g := report.NewGatherer(report.Options{KeepEntries: true})
+	batch := ordinaryEntries()
+	assert.Zero(t, testing.AllocsPerRun(10, func() { g.Add(batch) }))
 }
 
-func TestOrdinaryRecordsAllocateNothing(t *testing.T) {
-	g, logs, traces := NewGatherer(Options{KeepEntries: true}), ordinaryRecords(), ptrace.NewTraces()
-	assert.Zero(t, testing.AllocsPerRun(10, func() { g.Add(logs, traces) }))
-}
-
-func BenchmarkOrdinaryRecord(b *testing.B) {
-	g, logs, traces := NewGatherer(Options{KeepEntries: true}), ordinaryRecords(), ptrace.NewTraces()
+func BenchmarkOrdinaryEntry(b *testing.B) {
+	g := report.NewGatherer(report.Options{KeepEntries: true})
+	batch := ordinaryEntries()
 	for b.Loop() {
-		g.Add(logs, traces)
+		g.Add(batch)
 	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N*logs.LogRecordCount()), "ns/record")
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(batch.Groups[0].Entries)), "ns/entry")
 }

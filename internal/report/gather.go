@@ -5,18 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
+	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
-	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
-	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
-)
-
-const (
-	maxNames  = 2000 // in each tally
-	maxListed = 100  // rows in each list of a report
+	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 // Options say what to gather.
@@ -29,176 +21,137 @@ type Options struct {
 	KeepEntries bool
 }
 
+// section gathers one part of the report. It must copy what it keeps of an entry or a request.
+type section interface {
+	// addEntry sees every entry of the component that is reported on.
+	addEntry(e *entry)
+	// addRequest sees every request once, fast ones too, when all its parts have been joined.
+	addRequest(r *request.Request)
+	// fill writes the section's figures.
+	fill(r *Report)
+}
+
+// A section embeds one of these if it has no use for entries, or for requests.
+type (
+	ignoresEntries  struct{}
+	ignoresRequests struct{}
+)
+
+func (ignoresEntries) addEntry(*entry)              {}
+func (ignoresRequests) addRequest(*request.Request) {}
+
 // Gatherer turns batches into a Report. It keeps no part of a batch.
 type Gatherer struct {
-	options Options
+	options  Options
+	joiner   *request.Joiner
+	sections []section
 
-	covered                   interval
-	entries, warnings, errors int64
-	audited                   interval
-	// troubled covers the HTTP lines that were slow or failed.
-	troubled           interval
-	sawLatencies       bool
-	sawAudit, sawBlock bool
-	others             counter
-	servers            servers
-	problems           problems
-	timeline           timeline
-	table              table
-	totals             totals
-	waiting            waitingEntries
+	coverage *coverage
+	servers  *servers
+	traces   *traces
+	// current is reused from entry to entry.
+	current entry
 }
 
 // NewGatherer returns a Gatherer that has seen nothing.
-func NewGatherer(o Options) *Gatherer {
-	o.Zone = cmp.Or(o.Zone, time.UTC)
-	g := &Gatherer{options: o, others: newCounter(maxNames), problems: newProblems()}
-	g.totals = newTotals(&g.timeline)
-	g.table = newTable(g.totals.add)
+func NewGatherer(options Options) *Gatherer {
+	options.Zone = cmp.Or(options.Zone, time.UTC)
+	g := &Gatherer{
+		options:  options,
+		coverage: newCoverage(cmp.Or(options.Service, attr.DefaultService)),
+		servers:  newServers(),
+		traces:   newTraces(options.KeepEntries),
+	}
+	g.joiner = request.NewJoiner(joinObserver{g.traces, g})
+	// The notes come last, because they speak of the other sections' figures.
+	g.sections = []section{
+		g.coverage, g.servers, newProblems(), newWebhooks(), newTotals(), &stalls{}, g.traces, &timeline{},
+		&notes{joiner: g.joiner, traces: g.traces},
+	}
 	return g
 }
 
-// Add takes parsed records and their spans.
-func (g *Gatherer) Add(logs plog.Logs, traces ptrace.Traces) {
-	// Spans go first: they decide whose entries are worth keeping.
-	for _, resource := range traces.ResourceSpans().All() {
-		if g.reportsOn(describe.TextOf(resource.Resource().Attributes(), attr.ServiceName)) {
-			for _, scope := range resource.ScopeSpans().All() {
-				g.addSpans(scope.Spans())
-			}
+// joinObserver shows the parts of open requests to the traces, and settled requests to all sections.
+type joinObserver struct {
+	*traces
+	gatherer *Gatherer
+}
+
+func (o joinObserver) Settled(r *request.Request) {
+	for _, s := range o.gatherer.sections {
+		s.addRequest(r)
+	}
+}
+
+// Add takes the next batch.
+func (g *Gatherer) Add(batch *pipeline.Batch) {
+	// Parts go first, because they decide whose entries are worth keeping.
+	for _, group := range batch.Groups {
+		if g.reportsOn(group.Origin.Service) {
+			g.addParts(group.Entries, batch.HasAuditLog)
 		}
 	}
-	for _, resource := range logs.ResourceLogs().All() {
-		service := describe.TextOf(resource.Resource().Attributes(), attr.ServiceName)
-		for _, scope := range resource.ScopeLogs().All() {
-			if g.reportsOn(service) {
-				g.addRecords(resource.Resource(), scope.LogRecords())
-			} else {
-				g.others.add(prefix(service, nameText), int64(scope.LogRecords().Len()))
-			}
+	for _, group := range batch.Groups {
+		if g.reportsOn(group.Origin.Service) {
+			g.addEntries(group.Entries, g.servers.of(&group.Origin, batch.Path))
+		} else {
+			g.coverage.addOthers(cmp.Or(group.Origin.Service, attr.DefaultService), len(group.Entries))
 		}
 	}
 }
 
 func (g *Gatherer) reportsOn(service string) bool {
+	service = cmp.Or(service, attr.DefaultService)
 	if g.options.Service != "" {
 		return service == g.options.Service
 	}
-	return service == "" || service == record.DefaultService || service == "apiserver" || embedsAPIServer(service)
+	return service == attr.DefaultService || service == "apiserver" || embedsAPIServer(service)
 }
 
 // embedsAPIServer knows the distributions whose apiserver logs under another name.
 func embedsAPIServer(service string) bool {
-	return service == "k3s" || service == "k3s-server" || service == "k0s" || service == "k0scontroller" ||
-		strings.HasSuffix(service, "microk8s.daemon-kubelite") || strings.HasSuffix(service, "microk8s.daemon-apiserver")
+	switch service {
+	case "k3s", "k3s-server", "k0s", "k0scontroller":
+		return true
+	}
+	return strings.HasSuffix(service, "microk8s.daemon-kubelite") || strings.HasSuffix(service, "microk8s.daemon-apiserver")
 }
 
-// addSpans splits spans into trees, each of which lies in one piece with its root first.
-func (g *Gatherer) addSpans(spans ptrace.SpanSlice) {
-	for from := 0; from < spans.Len(); {
-		to := from + 1
-		for to < spans.Len() && !isRoot(spans.At(to)) {
-			to++
+func (g *Gatherer) addParts(entries []pipeline.Entry, hasAuditLog bool) {
+	for i := range entries {
+		part := entries[i].Part
+		if part == nil || (hasAuditLog && part.Kind == request.HTTPLine) {
+			continue
 		}
-		if r := g.table.add(tree{spans, from, to}); r != nil && r.detail != nil && g.options.KeepEntries {
-			g.waiting.handTo(r)
-		}
-		from = to
+		g.joiner.Add(part)
 	}
 }
 
-func isRoot(s ptrace.Span) bool {
-	spanType := describe.TextOf(s.Attributes(), attr.SpanType)
-	return spanType == attr.SpanBlock || spanType == attr.SpanRequest
-}
-
-func (g *Gatherer) addRecords(resource pcommon.Resource, records plog.LogRecordSlice) {
-	server := g.servers.of(resource.Attributes())
-	for i := range records.Len() {
-		r := records.At(i)
-		at, event, severity := int64(r.Timestamp()), r.EventName(), r.SeverityNumber()
-		if server.endsStart(r) {
-			severity = plog.SeverityNumberError
-			g.servers.addFatal(server, r)
-		} else if event == "" && severity == plog.SeverityNumberUnspecified {
-			continue // A dump's manifests and banners are nobody's entries.
+func (g *Gatherer) addEntries(entries []pipeline.Entry, from *server) {
+	for i := range entries {
+		g.current = newEntry(&entries[i], from)
+		// Skip text that is not a log entry, such as the manifests in a cluster dump.
+		if g.current.Event == "" && g.current.severity == format.NoSeverity {
+			continue
 		}
-		g.entries++
-		server.covered.include(at)
-		bucket := g.timeline.at(at)
-		bucket.entries++
-
-		isWebhook := false
-		switch event {
-		case attr.EventAudit:
-			g.sawAudit = true
-			g.audited.include(at)
-			if !g.sawLatencies {
-				_, g.sawLatencies = r.Attributes().Get(attr.LatencyPrefix + "total")
-			}
-		case attr.EventRequest:
-			if _, notable := r.Attributes().Get(attr.Cause); notable {
-				g.troubled.include(at)
-			}
-		case attr.EventTrace:
-			g.sawBlock = true
-		case eventVersion:
-			g.servers.addVersion(server, r)
-		case eventListening:
-			g.servers.addListener(server, r)
-		case attr.EventCrash:
-			g.servers.crashes++
-		case eventFailedOpen, eventFailedClosed, eventRejected, eventWebhookError:
-			g.problems.addWebhook(r)
-			isWebhook = true
-		default:
-			if event == eventStartFailed || severity >= plog.SeverityNumberFatal {
-				g.servers.addFatal(server, r)
-			}
-		}
-		// The JSON format cannot mark a webhook's failure as the warning that it is.
-		if (severity >= plog.SeverityNumberWarn || isWebhook) && event != eventWebhookError {
-			g.problems.add(r, max(severity, plog.SeverityNumberWarn))
-			if severity >= plog.SeverityNumberError {
-				g.errors++
-				bucket.errors++
-			} else {
-				g.warnings++
-				bucket.warnings++
-			}
-		}
-		if g.options.KeepEntries && !r.TraceID().IsEmpty() {
-			g.waiting.route(r, g.table.kept.byTrace[r.TraceID()])
+		for _, s := range g.sections {
+			s.addEntry(&g.current)
 		}
 	}
-	g.covered.include(server.covered.start)
-	g.covered.include(server.covered.end)
+	g.current = entry{}
 }
 
 // Finish returns the report. The Gatherer must not be used afterwards.
 func (g *Gatherer) Finish() *Report {
-	zone := g.options.Zone
-	r := &Report{
-		Service: cmp.Or(g.options.Service, record.DefaultService), Timezone: zoneName(zone),
-		First: timeIn(zone, g.covered.start), Last: timeIn(zone, g.covered.end),
-		Entries: g.entries, Warnings: g.warnings, Errors: g.errors,
-		OtherServices: g.others.counts(maxListed), Approximate: []string{},
-	}
-	g.table.settleAll()
-	if g.table.overflowed {
-		r.approximate(true, "slow_requests", "unattached_blocks", "long_running", "failed_requests", "throttled_requests",
+	r := &Report{Approximate: []string{}, zone: g.options.Zone}
+	g.joiner.Finish()
+	if g.joiner.Overflowed {
+		r.approximate("slow_requests", "unattached_blocks", "long_running", "failed_requests", "throttled_requests",
 			"causes", "clients", "resources", "slow_webhooks", "failures", "stall_count", "stalls", "timeline")
 	}
-	r.approximate(g.others.pruned, "other_services")
-	g.servers.report(r, zone)
-	g.problems.report(r, zone)
-	g.totals.report(r, zone)
-	g.table.kept.report(r, zone)
-	g.timeline.report(r, zone)
-	r.Findings, r.Notes = findings(r), g.notes(r)
+	for _, s := range g.sections {
+		s.fill(r)
+	}
+	r.Findings = findings(r)
 	return r
-}
-
-func zoneName(zone *time.Location) string {
-	return cmp.Or(zone.String(), time.Unix(0, 0).In(zone).Format("-07:00"))
 }

@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"strings"
@@ -6,6 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/apiserverlog/apiserverlog/internal/logtest"
+	"github.com/apiserverlog/apiserverlog/internal/report"
 )
 
 func TestARequestIsCountedOnceInEitherOrderOfFiles(t *testing.T) {
@@ -13,7 +16,7 @@ func TestARequestIsCountedOnceInEitherOrderOfFiles(t *testing.T) {
 	events := finished(1, podPath, 200, 0, 2000)
 	for _, files := range [][]string{{log, events}, {events, log}, {events, events, log}} {
 		r := gather(t, files...)
-		assert.Equal(t, []Cause{{Cause: "etcd", Requests: 1, Seconds: 2}}, r.Causes)
+		assert.Equal(t, []report.Cause{{Cause: "etcd", Requests: 1, Seconds: 2}}, r.Causes)
 		require.Len(t, r.Slowest, 1)
 		got := r.Slowest[0]
 		assert.Equal(t, "get pods", got.Name)
@@ -21,7 +24,7 @@ func TestARequestIsCountedOnceInEitherOrderOfFiles(t *testing.T) {
 		assert.Equal(t, 200, got.Status)
 		require.Len(t, got.Spans, 4)
 		assert.InDelta(t, 0.65, got.Spans[3].OffsetSeconds, 1e-6)
-		assert.Len(t, r.traces[0].Entries, 4)
+		assert.Len(t, r.Kept[0].Entries, 4)
 		assert.Empty(t, r.Notes)
 	}
 }
@@ -29,17 +32,17 @@ func TestARequestIsCountedOnceInEitherOrderOfFiles(t *testing.T) {
 func TestRecordedRunsMergeWithTheirAuditLogs(t *testing.T) {
 	for _, run := range []string{"v1.29.4-oracle", "v1.34.3-oracle"} {
 		log, events := recorded(run+".log"), recorded(run+".audit.jsonl")
-		both, reversed := gatherFiles(t, 0, log, events), gatherFiles(t, 0, events, log)
+		both, reversed := logtest.Report(t, 0, log, events), logtest.Report(t, 0, events, log)
 		assert.Equal(t, both.Causes, reversed.Causes)
 		assert.Equal(t, both.Clients, reversed.Clients)
 		assert.Equal(t, both.Stalls, reversed.Stalls)
 		var audited int64
-		for _, trace := range both.traces {
+		for _, trace := range both.Kept {
 			if trace.Slow && trace.Spans[0].Type == "request" {
 				audited++
 			}
 		}
-		assert.Equal(t, gatherFiles(t, 0, events).SlowRequests, audited)
+		assert.Equal(t, logtest.Report(t, 0, events).SlowRequests, audited)
 		assert.Equal(t, "etcd", both.Causes[0].Cause)
 	}
 }
@@ -49,7 +52,7 @@ func TestNotesSayWhatAnAuditLogCannotShow(t *testing.T) {
 		for i := range names {
 			names[i] = recorded(names[i])
 		}
-		return strings.Join(gatherFiles(t, 0, names...).Notes, " ")
+		return strings.Join(logtest.Report(t, 0, names...).Notes, " ")
 	}
 	assert.Contains(t, notes("v1.34.3-oracle.audit.jsonl"), "no latency annotations")
 	assert.Empty(t, notes("v1.29.4-oracle.audit.jsonl"))
@@ -78,7 +81,7 @@ func TestWhatCountsAsOneSlowRequest(t *testing.T) {
 
 func TestAShortBlockDoesNotExplainALongRequest(t *testing.T) {
 	r := gather(t, etcdBlock(1, 0, 600)+getBlock(1, podPath, 0, 9000))
-	assert.Equal(t, []Cause{{Cause: "unknown", Requests: 1, Seconds: 9}}, r.Causes)
+	assert.Equal(t, []report.Cause{{Cause: "unknown", Requests: 1, Seconds: 9}}, r.Causes)
 }
 
 func TestClocksAZoneApartAreNoted(t *testing.T) {
@@ -94,9 +97,9 @@ func TestStalls(t *testing.T) {
 		slow(4, 1600, 600)+ // This one only touches them.
 		getBlock(5, podPath, 100, 600)) // This one has another cause.
 	require.Len(t, r.Stalls, 1)
-	assert.Equal(t, Stall{
+	assert.Equal(t, report.Stall{
 		Cause: "etcd", Start: at(0), End: at(1600), Seconds: 1.6, Requests: 3,
-		Operations: []Count{{"get pods", 3}}, Clients: []Count{{"kubectl", 3}}, Webhooks: []Count{},
+		Operations: []report.Count{{Name: "get pods", Count: 3}}, Clients: []report.Count{{Name: "kubectl", Count: 3}}, Webhooks: []report.Count{},
 	}, r.Stalls[0])
 }
 
@@ -107,9 +110,9 @@ func TestEntriesFindTheirTraceFromFarBeforeAndAfter(t *testing.T) {
 	filler := strings.Repeat(logLine("I", 1, "filler"), 3000)
 	r := gather(t, timeout(800)+filler, audit(1, "RequestReceived", podPath, 0, 0, 0)+filler+finished(1, podPath, 504, 0, 900),
 		filler+timeout(950)+timeout(60_000))
-	require.Len(t, r.traces, 1)
+	require.Len(t, r.Kept, 1)
 	var times []int64
-	for _, e := range r.traces[0].Entries {
+	for _, e := range r.Kept[0].Entries {
 		times = append(times, e.Time.Sub(noon).Milliseconds())
 	}
 	assert.Equal(t, []int64{0, 800, 900, 950}, times)
@@ -118,7 +121,7 @@ func TestEntriesFindTheirTraceFromFarBeforeAndAfter(t *testing.T) {
 func TestAWebhookFailureIsCountedOnce(t *testing.T) {
 	const failure = `failed calling webhook "a.example.com": failed to call webhook: Post "https://a:443/": dial tcp 10.0.0.1:443: connect: connection refused`
 	r := gather(t, logLine("W", 0, "Failed calling webhook, failing open a.example.com: "+failure)+logLine("E", 0, failure))
-	assert.Equal(t, []Webhook{{Name: "a.example.com", FailedOpen: 1, ErrorLines: 1, ErrorTypes: []Count{{"connection_refused", 1}}}}, r.Webhooks)
+	assert.Equal(t, []report.Webhook{{Name: "a.example.com", FailedOpen: 1, ErrorLines: 1, ErrorTypes: []report.Count{{Name: "connection_refused", Count: 1}}}}, r.Webhooks)
 	require.Len(t, r.Problems, 1)
 	assert.EqualValues(t, 1, r.Errors+r.Warnings)
 }
@@ -126,7 +129,7 @@ func TestAWebhookFailureIsCountedOnce(t *testing.T) {
 func TestProblemsGroupByEventOrSourceWithErrorsFirst(t *testing.T) {
 	r := gather(t, strings.Repeat(logLine("W", 0, "Skipping API a/v1 because it has no resources."), 3)+logLine("E", 1, "one")+logLine("E", 9, "two"))
 	require.Len(t, r.Problems, 2)
-	assert.Equal(t, Problem{Source: "file.go:7", Severity: "ERROR", Count: 2, First: at(1), Last: at(9), Example: "one", ErrorTypes: []Count{}}, r.Problems[0])
+	assert.Equal(t, report.Problem{Source: "file.go:7", Severity: "ERROR", Count: 2, First: at(1), Last: at(9), Example: "one", ErrorTypes: []report.Count{}}, r.Problems[0])
 	assert.Equal(t, "apiserver.api_group.skipped", r.Problems[1].Event)
 }
 
@@ -135,7 +138,7 @@ func TestAHarmlessWarningDoesNotHideAnErrorOfTheSameEvent(t *testing.T) {
 	r := gather(t, logLine("W", 0, failure+"mvcc: required revision has been compacted")+
 		logLine("E", 1, failure+"request timed out")+strings.Repeat(logLine("E", 2, failure+"no leader"), 2))
 	require.Len(t, r.Problems, 2)
-	assert.Equal(t, []Count{{"etcd_no_leader", 2}, {"etcd_timeout", 1}}, r.Problems[0].ErrorTypes)
+	assert.Equal(t, []report.Count{{Name: "etcd_no_leader", Count: 2}, {Name: "etcd_timeout", Count: 1}}, r.Problems[0].ErrorTypes)
 	assert.Equal(t, [2]int64{r.Errors, r.Warnings}, [2]int64{r.Problems[0].Count, r.Problems[1].Count})
 	assert.Contains(t, r.Findings, "Errors from etcd: no leader ×2, timeout.")
 	assert.Contains(t, text(t, r, 100, false), "etcd_no_leader ×2")
@@ -194,7 +197,7 @@ func TestStartsAndRestarts(t *testing.T) {
 func TestOtherComponentsAreLeftOut(t *testing.T) {
 	r := gather(t, "Mar 05 12:00:00 node kubelet[1]: "+logLine("E", 0, "not ours")+"Mar 05 12:00:00 node kube-apiserver[2]: "+logLine("W", 0, "ours"))
 	assert.Equal(t, [3]int64{1, 0, 1}, [3]int64{r.Entries, r.Errors, r.Warnings})
-	assert.Equal(t, []Count{{"kubelet", 1}}, r.OtherServices)
+	assert.Equal(t, []report.Count{{Name: "kubelet", Count: 1}}, r.OtherServices)
 }
 
 func TestVerbosityAdvice(t *testing.T) {
@@ -215,5 +218,5 @@ func TestTheTimelineKeepsEveryEntryAsItWidens(t *testing.T) {
 		errors += b.Errors
 	}
 	assert.EqualValues(t, 31, errors)
-	assert.LessOrEqual(t, len(r.Timeline), maxBuckets)
+	assert.LessOrEqual(t, len(r.Timeline), 180)
 }

@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"fmt"
@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/apiserverlog/apiserverlog/internal/input"
-	"github.com/apiserverlog/apiserverlog/internal/pipeline"
-	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/logtest"
+	"github.com/apiserverlog/apiserverlog/internal/report"
+	"github.com/apiserverlog/apiserverlog/internal/report/screen"
 )
 
 // These helpers write the log lines that the tests read. Times are milliseconds after noon.
@@ -55,36 +55,21 @@ func finished(id int, uri string, status, start, length int) string {
 }
 
 // gather reports on texts, each of which is one file.
-func gather(t testing.TB, texts ...string) *Report {
+func gather(t testing.TB, texts ...string) *report.Report {
 	t.Helper()
 	var paths []string
 	for _, text := range texts {
 		paths = append(paths, filepath.Join(t.TempDir(), "log"))
 		require.NoError(t, os.WriteFile(paths[len(paths)-1], []byte(text), 0o600))
 	}
-	return gatherFiles(t, 2024, paths...)
-}
-
-func gatherFiles(t testing.TB, year int, paths ...string) *Report {
-	t.Helper()
-	files, err := input.Find(paths)
-	require.NoError(t, err)
-	g := NewGatherer(Options{KeepEntries: true})
-	options := pipeline.Options{Files: files, Clock: clock.Settings{Year: year}}
-	options.Record.KeepOriginal = true
-	_, err = pipeline.Run(t.Context(), options, func(b pipeline.Batch) error {
-		g.Add(b.Logs, b.Traces)
-		return nil
-	})
-	require.NoError(t, err)
-	return g.Finish()
+	return logtest.Report(t, 2024, paths...)
 }
 
 func recorded(name string) string { return filepath.Join("..", "..", "testdata", "recorded", name) }
 
-func text(t testing.TB, r *Report, columns int, colour bool) string {
+func text(t testing.TB, r *report.Report, columns int, colour bool) string {
 	t.Helper()
 	var out strings.Builder
-	require.NoError(t, r.WriteText(&out, columns, colour))
+	require.NoError(t, screen.Write(&out, r, columns, colour))
 	return out.String()
 }

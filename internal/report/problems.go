@@ -4,130 +4,97 @@ import (
 	"cmp"
 	"path"
 	"strconv"
-	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/plog"
-
-	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
-	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
+	"github.com/apiserverlog/apiserverlog/internal/profile"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
-const (
-	eventFailedOpen   = "apiserver.webhook.failed_open"
-	eventFailedClosed = "apiserver.webhook.failed_closed"
-	eventRejected     = "apiserver.webhook.rejected"
-	eventWebhookError = "apiserver.webhook.error"
+// maxErrorTypes is more than the catalogue has.
+const maxErrorTypes = 40
 
-	maxWebhooks   = 500
-	maxErrorTypes = 40 // more than the catalogue has
-)
+// ProblemList is the warnings and errors, grouped.
+type ProblemList struct {
+	Problems []Problem `json:"problems"`
+}
 
-// problems groups warnings and errors, and counts each webhook's failures.
+// Problem is a group of warnings or errors.
+type Problem struct {
+	Event    string    `json:"event"`
+	Source   string    `json:"source"`
+	Severity string    `json:"severity"`
+	Count    int64     `json:"count"`
+	First    time.Time `json:"first,omitzero"`
+	Last     time.Time `json:"last,omitzero"`
+	Example  string    `json:"example"`
+	// ErrorTypes tells apart the causes that one event can have.
+	ErrorTypes []Count `json:"error_types"`
+}
+
 type problems struct {
-	groups   tally[group]
-	webhooks tally[webhook]
+	ignoresRequests
+	groups profile.Tally[problemGroup]
 }
 
-type group struct {
-	event, source, example string
-	severity               plog.SeverityNumber
-	count                  int64
-	seen                   interval
-	errorTypes             counter
-}
-
-type webhook struct {
-	Webhook
-	errorTypes counter
-}
-
-func newProblems() problems {
-	return problems{
-		groups: tally[group]{limit: maxNames, weight: (*group).weight},
-		webhooks: tally[webhook]{limit: maxWebhooks, weight: func(w *webhook) float64 {
-			// A rejection is a webhook doing its job, so it ranks below a failure.
-			return float64(max(w.FailedOpen+w.FailedClosed, w.ErrorLines)) + float64(w.Rejected)/float64(w.Rejected+1)
-		}},
-	}
+type problemGroup struct {
+	event      string
+	source     string
+	example    string
+	severity   format.Severity
+	count      int64
+	seen       clock.Interval
+	errorTypes profile.Counter
 }
 
 // weight ranks by severity, then by count.
-func (g *group) weight() float64 { return float64(g.severity)*1e12 + float64(g.count) }
+func (g *problemGroup) weight() float64 { return float64(g.severity)*1e12 + float64(g.count) }
 
-// add groups by severity and by event, else by the line that logged, else by the message's start.
-func (p *problems) add(r plog.LogRecord, severity plog.SeverityNumber) {
-	event, source, message := r.EventName(), "", r.Body().Str()
-	if event == "" {
-		if file := describe.TextOf(r.Attributes(), attr.CodeFile); file != "" {
-			source = prefix(path.Base(file), shortText) + ":" + strconv.FormatInt(describe.IntOf(r.Attributes(), attr.CodeLine), 10)
-		}
-	}
-	g := p.groups.row(severityName(severity) + cmp.Or(event, source, prefix(message, shortText)))
-	if g.count == 0 {
-		g.event, g.source, g.severity = keep(event, nameText), source, severity
-		g.example, g.errorTypes = keep(example(r), 2*longText), newCounter(maxErrorTypes)
-	}
-	g.count++
-	g.errorTypes.add(prefix(describe.TextOf(r.Attributes(), attr.ErrorType), shortText), 1)
-	g.seen.include(int64(r.Timestamp()))
+func newProblems() *problems {
+	return &problems{groups: profile.NewTally(maxNames, (*problemGroup).weight)}
 }
 
-// example is a record's first line, and the error that a structured message holds apart.
-func example(r plog.LogRecord) string {
-	message, _, _ := strings.Cut(prefix(r.Body().Str(), 4*longText), "\n")
-	if err := cmp.Or(describe.TextOf(r.Attributes(), attr.PairPrefix+"err"), describe.TextOf(r.Attributes(), attr.PairPrefix+"error")); err != "" {
-		return message + ": " + prefix(err, 4*longText)
-	}
-	return message
-}
-
-func (p *problems) addWebhook(r plog.LogRecord) {
-	w := p.webhooks.row(prefix(describe.TextOf(r.Attributes(), attr.WebhookName), longText))
-	switch r.EventName() {
-	case eventFailedOpen:
-		w.FailedOpen++
-	case eventFailedClosed:
-		w.FailedClosed++
-	case eventRejected:
-		w.Rejected++
-	default:
-		w.ErrorLines++
+// addEntry groups by severity and by event, else by the line that logged, else by the message's start.
+func (p *problems) addEntry(e *entry) {
+	if e.problem == format.NoSeverity {
 		return
 	}
-	if w.errorTypes.limit == 0 {
-		w.errorTypes = newCounter(maxErrorTypes)
+	source := ""
+	if e.Event == "" && e.Caller.File != "" {
+		source = clip.Prefix(path.Base(e.Caller.File), clip.Short) + ":" + strconv.Itoa(e.Caller.Line)
 	}
-	w.errorTypes.add(prefix(describe.TextOf(r.Attributes(), attr.ErrorType), shortText), 1)
+	group := p.groups.Row(e.problem.String() + cmp.Or(e.Event, source, clip.Prefix(e.Message, clip.Short)))
+	if group.count == 0 {
+		*group = problemGroup{
+			event:      e.Event,
+			source:     source,
+			example:    clip.Copy(e.example(), 2*clip.Long),
+			severity:   e.problem,
+			errorTypes: profile.NewCounter(maxErrorTypes),
+		}
+	}
+	group.count++
+	group.errorTypes.Add(e.errorType(), 1)
+	group.seen.Include(e.at)
 }
 
-func (p *problems) report(r *Report, zone *time.Location) {
-	r.Problems, r.Webhooks = []Problem{}, []Webhook{}
-	for _, name := range p.groups.names(maxListed) {
-		g := p.groups.rows[name]
+func (p *problems) fill(r *Report) {
+	r.Problems = []Problem{}
+	for _, named := range p.groups.Heaviest(maxListed) {
+		group := named.Row
 		r.Problems = append(r.Problems, Problem{
-			Event: g.event, Source: g.source, Severity: severityName(g.severity), Count: g.count,
-			First: timeIn(zone, g.seen.start), Last: timeIn(zone, g.seen.end), Example: g.example,
-			ErrorTypes: g.errorTypes.counts(maxErrorTypes),
+			Event:      group.event,
+			Source:     group.source,
+			Severity:   group.severity.String(),
+			Count:      group.count,
+			First:      clock.In(r.zone, group.seen.Start),
+			Last:       clock.In(r.zone, group.seen.End),
+			Example:    group.example,
+			ErrorTypes: group.errorTypes.Counts(maxErrorTypes),
 		})
 	}
-	for _, name := range p.webhooks.names(maxWebhooks) {
-		w := p.webhooks.rows[name]
-		w.Name, w.ErrorTypes = name, w.errorTypes.counts(maxErrorTypes)
-		r.Webhooks = append(r.Webhooks, w.Webhook)
+	if p.groups.Pruned {
+		r.approximate("problems")
 	}
-	r.approximate(p.groups.pruned, "problems")
-	r.approximate(p.webhooks.pruned, "webhooks")
-}
-
-func severityName(severity plog.SeverityNumber) string {
-	switch {
-	case severity >= plog.SeverityNumberFatal:
-		return "FATAL"
-	case severity >= plog.SeverityNumberError:
-		return "ERROR"
-	case severity >= plog.SeverityNumberWarn:
-		return "WARN"
-	}
-	return "INFO"
 }

@@ -6,131 +6,171 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/plog"
-
+	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/format/event"
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
-	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
 const (
-	eventVersion     = "apiserver.server.version"
-	eventListening   = "apiserver.server.listening"
-	eventStartFailed = "apiserver.server.start_failed"
-
 	maxServers  = 1000
 	maxVersions = 20
 
-	// How long a process can have logged before it prints its version, and before it listens.
+	// A process can have logged this long before it prints its version, and before it listens.
 	beforeVersion   = time.Minute
 	beforeListening = 10 * time.Minute
 )
 
+// Life is the starts and ends of the servers' processes.
+type Life struct {
+	Versions       []string   `json:"versions"`
+	StartCount     int64      `json:"start_count"`
+	Restarts       int64      `json:"restarts"`
+	Crashes        int64      `json:"crashes"`
+	Starts         []Start    `json:"starts"`
+	FatalErrors    int64      `json:"fatal_errors"`
+	LastFatalError FatalError `json:"last_fatal_error,omitzero"`
+}
+
+// Start is the start of a process.
+type Start struct {
+	Time    time.Time `json:"time,omitzero"`
+	Version string    `json:"version"`
+}
+
+// FatalError is the message with which a process gave up.
+type FatalError struct {
+	Time    time.Time `json:"time,omitzero"`
+	Message string    `json:"message"`
+}
+
 // server is one apiserver across its restarts, or one file if the log does not say whose it is.
 type server struct {
-	covered interval
+	covered clock.Interval
 	starts  int64
-	// firstLaunch is the earliest time at which the first start seen can have logged.
+	// firstLaunch is the earliest time at which the first start that was seen can have logged.
 	firstLaunch int64
 	process     process
 }
 
 // process is one start of a server.
 type process struct {
-	at, pid, port int64
-	version       string
+	at      int64
+	pid     int
+	port    int64
+	version string
 	// line is the source line that printed the version.
-	line int64
-	// starting says that a version was printed, so the next listener is no further start.
+	line int
+	// starting says that a version was printed, so that the next listener is no further start.
 	starting bool
 }
 
-func processOf(r plog.LogRecord) process {
-	return process{at: int64(r.Timestamp()), pid: describe.IntOf(r.Attributes(), attr.PID), line: describe.IntOf(r.Attributes(), attr.CodeLine)}
+type fatalError struct {
+	at int64
+	// order is at, or for a line with no time that of the entry before.
+	order   int64
+	message string
 }
 
 // servers finds versions, starts, crashes and fatal errors.
 type servers struct {
-	byName              map[string]*server
-	overflowed          bool
-	versions            []string
-	starts              []process
-	startCount, crashes int64
-	fatalErrors         int64
-	lastFatal           fatal
+	ignoresRequests
+	byName      map[string]*server
+	overflowed  bool
+	versions    []string
+	starts      []process
+	startCount  int64
+	crashes     int64
+	fatalErrors int64
+	lastFatal   fatalError
 }
 
-type fatal struct {
-	// order is at, or for a line with no time that of the entry before.
-	order, at int64
-	message   string
+func newServers() *servers {
+	return &servers{byName: map[string]*server{}, versions: []string{}}
 }
 
-func (s *servers) of(resource pcommon.Map) *server {
-	name := describe.TextOf(resource, attr.HostName) + describe.TextOf(resource, attr.PodName) + describe.TextOf(resource, attr.ServiceInstance)
-	name = prefix(cmp.Or(name, describe.TextOf(resource, attr.FilePath)), 4*longText)
+// of returns the server that wrote a file's entries of one origin.
+func (s *servers) of(origin *envelope.Origin, path string) *server {
+	name := cmp.Or(origin.Host+origin.Pod+origin.Instance, path)
+	name = clip.Prefix(name, 4*clip.Long)
 	if known := s.byName[name]; known != nil {
 		return known
 	}
 	added := &server{}
 	if len(s.byName) == maxServers {
 		s.overflowed = true
-		return added
+	} else {
+		s.byName[strings.Clone(name)] = added
 	}
-	if s.byName == nil {
-		s.byName = map[string]*server{}
-	}
-	s.byName[keep(name, len(name))] = added
 	return added
 }
 
-func (s *servers) addVersion(from *server, r plog.LogRecord) {
-	version := keep(describe.TextOf(r.Attributes(), "apiserver.version"), shortText)
+func (s *servers) addEntry(e *entry) {
+	e.server.covered.Include(e.at)
+	switch {
+	case e.Event == event.ServerVersion:
+		s.addVersion(e)
+	case e.Event == event.ServerListening:
+		s.addListener(e)
+	case e.Event == attr.EventCrash:
+		s.crashes++
+	case e.Part != nil, e.isWebhookFailure():
+	case e.refusesStart, e.Event == event.ServerStartFailed, e.severity >= format.Fatal:
+		s.addFatalError(e)
+	}
+}
+
+func (s *servers) addVersion(e *entry) {
+	version := clip.Copy(e.Detail("apiserver.version").Text, clip.Short)
 	if version != "" && len(s.versions) < maxVersions && !slices.Contains(s.versions, version) {
 		s.versions = append(s.versions, version)
 	}
-	next, last := processOf(r), from.process
-	next.version, next.starting = version, true
+	last := e.server.process
+	next := process{at: e.at, pid: e.Caller.PID, line: e.Caller.Line, version: version, starting: true}
 	// k3s and MicroK8s run several components in one process, and each can print the version.
-	if next.pid == last.pid && version == last.version && next.line != last.line && time.Duration(next.at-last.at).Abs() < beforeListening {
+	isSameProcess := next.pid == last.pid && next.version == last.version && time.Duration(next.at-last.at).Abs() < beforeListening
+	if isSameProcess && next.line != last.line {
 		return
 	}
-	s.start(from, next, beforeVersion)
+	s.addStart(e.server, next, beforeVersion)
 }
 
-func (s *servers) addListener(from *server, r plog.LogRecord) {
-	next, last := processOf(r), &from.process
-	next.port = describe.IntOf(r.Attributes(), attr.ServerPort)
-	switch {
-	case last.starting:
-		last.starting, last.port = false, next.port
-	case last.port == 0 || next.port == last.port || next.pid != last.pid: // Else it is another component's port.
-		s.start(from, next, beforeListening)
+func (s *servers) addListener(e *entry) {
+	last := &e.server.process
+	next := process{at: e.at, pid: e.Caller.PID, line: e.Caller.Line, port: e.Detail(attr.ServerPort).Int}
+	if last.starting {
+		last.starting = false
+		last.port = next.port
+		return
+	}
+	isAnotherComponent := last.port != 0 && next.port != last.port && next.pid == last.pid
+	if !isAnotherComponent {
+		s.addStart(e.server, next, beforeListening)
 	}
 }
 
-// endsStart reports whether a record is the bare line with which an old version refuses to start.
-func (s *server) endsStart(r plog.LogRecord) bool {
-	return s.process.starting && r.SeverityNumber() == plog.SeverityNumberUnspecified && strings.HasPrefix(r.Body().Str(), "Error: ")
-}
-
-func (s *servers) addFatal(from *server, r plog.LogRecord) {
-	at := int64(r.Timestamp())
-	if order := cmp.Or(at, from.covered.end); order >= s.lastFatal.order {
-		s.lastFatal = fatal{order, at, keep(example(r), longText)}
+func (s *servers) addFatalError(e *entry) {
+	order := cmp.Or(e.at, e.server.covered.End)
+	if order >= s.lastFatal.order {
+		s.lastFatal = fatalError{at: e.at, order: order, message: clip.Copy(e.example(), clip.Long)}
 	}
 	s.fatalErrors++
-	from.process.starting = false
+	e.server.process.starting = false
 }
 
-func (s *servers) start(from *server, next process, lead time.Duration) {
-	if launch := next.at - int64(lead); from.starts == 0 || launch < from.firstLaunch {
+// addStart counts a process that can have been logging for as long as lead.
+func (s *servers) addStart(from *server, next process, lead time.Duration) {
+	launch := next.at - int64(lead)
+	if from.starts == 0 || launch < from.firstLaunch {
 		from.firstLaunch = launch
 	}
 	from.process = next
 	from.starts++
 	s.startCount++
-	if s.starts = append(s.starts, next); len(s.starts) == 2*maxListed {
+	s.starts = append(s.starts, next)
+	if len(s.starts) == 2*maxListed {
 		s.keepLatestStarts()
 	}
 }
@@ -140,18 +180,31 @@ func (s *servers) keepLatestStarts() {
 	s.starts = slices.Delete(s.starts, 0, max(len(s.starts)-maxListed, 0))
 }
 
-func (s *servers) report(r *Report, zone *time.Location) {
-	r.Versions, r.StartCount, r.Crashes, r.Starts = append([]string{}, s.versions...), s.startCount, s.crashes, []Start{}
-	r.FatalErrors, r.LastFatalError = s.fatalErrors, FatalError{timeIn(zone, s.lastFatal.at), s.lastFatal.message}
+func (s *servers) fill(r *Report) {
+	r.Life = Life{
+		Versions:       s.versions,
+		StartCount:     s.startCount,
+		Crashes:        s.crashes,
+		Starts:         []Start{},
+		FatalErrors:    s.fatalErrors,
+		LastFatalError: FatalError{clock.In(r.zone, s.lastFatal.at), s.lastFatal.message},
+	}
 	s.keepLatestStarts()
 	for _, start := range s.starts {
-		r.Starts = append(r.Starts, Start{timeIn(zone, start.at), start.version})
+		r.Starts = append(r.Starts, Start{clock.In(r.zone, start.at), start.version})
 	}
 	for _, one := range s.byName {
-		r.Restarts += max(one.starts-1, 0)
-		if one.starts > 0 && one.covered.start < one.firstLaunch {
-			r.Restarts++
-		}
+		r.Restarts += one.restarts()
 	}
-	r.approximate(s.overflowed, "start_count", "restarts")
+	if s.overflowed {
+		r.approximate("start_count", "restarts")
+	}
+}
+
+// restarts counts the first start too, if an earlier process had logged before it.
+func (s *server) restarts() int64 {
+	if s.starts > 0 && s.covered.Start < s.firstLaunch {
+		return s.starts
+	}
+	return max(s.starts-1, 0)
 }

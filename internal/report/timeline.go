@@ -3,7 +3,8 @@ package report
 import (
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 const maxBuckets = 180
@@ -14,53 +15,79 @@ var bucketWidths = []time.Duration{
 	time.Minute, 5 * time.Minute, 10 * time.Minute, 30 * time.Minute, time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour,
 }
 
-type bucket struct {
-	entries, warnings, errors, failed int64
-	slow                              byCause
+// Histogram is the entries, failures and slow requests over time.
+type Histogram struct {
+	BucketSeconds float64  `json:"bucket_seconds"`
+	Timeline      []Bucket `json:"timeline"`
 }
 
-// byCause is a count for each cause.
-type byCause [cause.Count]int64
+// Bucket is a slice of the time covered.
+type Bucket struct {
+	Start    time.Time        `json:"start"`
+	Entries  int64            `json:"entries"`
+	Warnings int64            `json:"warnings"`
+	Errors   int64            `json:"errors"`
+	Failed   int64            `json:"failed"`
+	Slow     map[string]int64 `json:"slow"`
+}
 
-func (b *byCause) named() map[string]int64 {
-	named := map[string]int64{}
-	for c, count := range b {
-		if count > 0 {
-			named[cause.Cause(c).String()] = count
-		}
+type bucket struct {
+	entryCounts
+	failed int64
+	slow   byCause
+}
+
+func (b *bucket) merge(other *bucket) {
+	b.entries += other.entries
+	b.warnings += other.warnings
+	b.errors += other.errors
+	b.failed += other.failed
+	for c, count := range other.slow {
+		b.slow[c] += count
 	}
-	return named
 }
 
 // timeline is a histogram whose buckets widen as the time covered grows.
 type timeline struct {
-	covered interval
+	covered clock.Interval
 	width   int64
-	buckets map[int64]*bucket // by start
-	// The bucket last used, which is nearly always the next one too.
+	// buckets are keyed by their start.
+	buckets map[int64]*bucket
+	// last is the bucket that was last used, which is nearly always the next one too.
 	last      *bucket
 	lastStart int64
-	undated   bucket
 }
 
-// at returns a time's bucket, which is valid until the next call.
-func (t *timeline) at(at int64) *bucket {
+func (t *timeline) addEntry(e *entry) {
+	if e.at > 0 {
+		t.bucketAt(e.at).add(e)
+	}
+}
+
+func (t *timeline) addRequest(r *request.Request) {
+	if r.IsFailure() {
+		t.bucketAt(r.End).failed++
+	}
+	if r.IsSlow() {
+		t.bucketAt(r.End).slow[r.Cause()]++
+	}
+}
+
+// bucketAt returns a time's bucket, which is valid until the next call.
+func (t *timeline) bucketAt(at int64) *bucket {
 	if at >= t.lastStart && at-t.lastStart < t.width {
 		return t.last
 	}
-	if at <= 0 {
-		return &t.undated
-	}
-	t.covered.include(at)
-	for t.width == 0 || t.covered.end/t.width-t.covered.start/t.width >= maxBuckets {
+	t.covered.Include(at)
+	for t.width == 0 || t.covered.End/t.width-t.covered.Start/t.width >= maxBuckets {
 		t.widen()
 	}
 	t.lastStart = at - at%t.width
-	t.last = t.starting(t.lastStart)
+	t.last = t.bucketFrom(t.lastStart)
 	return t.last
 }
 
-func (t *timeline) starting(start int64) *bucket {
+func (t *timeline) bucketFrom(start int64) *bucket {
 	if t.buckets[start] == nil {
 		t.buckets[start] = &bucket{}
 	}
@@ -68,36 +95,37 @@ func (t *timeline) starting(start int64) *bucket {
 }
 
 func (t *timeline) widen() {
-	narrow, wider := t.buckets, 2*t.width
-	for _, width := range bucketWidths {
-		if int64(width) > t.width {
-			wider = int64(width)
-			break
-		}
-	}
-	t.width, t.buckets = wider, map[int64]*bucket{}
-	for start, from := range narrow {
-		to := t.starting(start - start%t.width)
-		to.entries += from.entries
-		to.warnings += from.warnings
-		to.errors += from.errors
-		to.failed += from.failed
-		for c, count := range from.slow {
-			to.slow[c] += count
-		}
+	narrow := t.buckets
+	t.width = widthAfter(t.width)
+	t.buckets = map[int64]*bucket{}
+	for start, b := range narrow {
+		t.bucketFrom(start - start%t.width).merge(b)
 	}
 }
 
-func (t *timeline) report(r *Report, zone *time.Location) {
-	r.BucketSeconds, r.Timeline = time.Duration(t.width).Seconds(), []Bucket{}
+func widthAfter(width int64) int64 {
+	for _, wider := range bucketWidths {
+		if int64(wider) > width {
+			return int64(wider)
+		}
+	}
+	return 2 * width
+}
+
+func (t *timeline) fill(r *Report) {
+	r.Histogram = Histogram{BucketSeconds: time.Duration(t.width).Seconds(), Timeline: []Bucket{}}
 	if t.width == 0 {
 		return
 	}
-	for n := t.covered.start / t.width; n <= t.covered.end/t.width; n++ {
-		b := t.starting(n * t.width)
+	for n := t.covered.Start / t.width; n <= t.covered.End/t.width; n++ {
+		b := t.bucketFrom(n * t.width)
 		r.Timeline = append(r.Timeline, Bucket{
-			Start:   time.Unix(0, n*t.width).In(zone),
-			Entries: b.entries, Warnings: b.warnings, Errors: b.errors, Failed: b.failed, Slow: b.slow.named(),
+			Start:    time.Unix(0, n*t.width).In(r.zone),
+			Entries:  b.entries,
+			Warnings: b.warnings,
+			Errors:   b.errors,
+			Failed:   b.failed,
+			Slow:     b.slow.named(),
 		})
 	}
 }

@@ -1,44 +1,19 @@
-package report
+package report_test
 
 import (
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 	"unicode"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-)
 
-func TestEveryLogFitsOneScreen(t *testing.T) {
-	logs, err := filepath.Glob(filepath.Join("..", "..", "testdata", "*", "*.log"))
-	require.NoError(t, err)
-	require.NotEmpty(t, logs)
-	colours := regexp.MustCompile("\x1b\\[[0-9]+m")
-	inputs := [][]string{{recorded("")}}
-	for _, log := range logs {
-		inputs = append(inputs, []string{log})
-	}
-	for _, input := range inputs {
-		r := gatherFiles(t, 0, input...)
-		for _, columns := range []int{60, 80, 100, 120} {
-			screen := text(t, r, columns, false)
-			assert.Equal(t, screen, colours.ReplaceAllString(text(t, r, columns, true), ""))
-			if columns >= 100 {
-				assert.LessOrEqual(t, strings.Count(screen, "\n"), screenLines, input)
-			}
-			for line := range strings.SplitSeq(screen, "\n") {
-				assert.LessOrEqual(t, columnsOf(line), columns, line)
-			}
-		}
-		require.NoError(t, r.WriteHTML(io.Discard))
-	}
-}
+	"github.com/apiserverlog/apiserverlog/internal/report"
+)
 
 func TestLogTextCannotActOnATerminal(t *testing.T) {
 	const hostile = `\u001b]0;x\u0007\u009b31m\u007f\u202e\r\udb40\udc01`
@@ -52,7 +27,7 @@ func TestLogTextCannotActOnATerminal(t *testing.T) {
 	for _, output := range []string{text(t, r, 120, false), encoded.String()} {
 		assert.Equal(t, -1, strings.IndexFunc(output, func(c rune) bool { return c != '\n' && !unicode.IsPrint(c) }), output)
 	}
-	var decoded Report
+	var decoded report.Report
 	require.NoError(t, json.Unmarshal([]byte(encoded.String()), &decoded))
 	assert.Equal(t, r.Clients, decoded.Clients)
 }
@@ -74,12 +49,15 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 			check(of.Elem())
 		} else if of.Kind() == reflect.Struct {
 			for field := range of.Fields() {
-				if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+				key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+				if field.Anonymous {
+					check(field.Type)
+				} else if key != "" && key != "-" {
 					assert.True(t, strings.Contains(string(docs), "`"+key+"`"), key) //nolint:testifylint // Contains would print the whole page.
 					check(field.Type)
 				}
 			}
 		}
 	}
-	check(reflect.TypeFor[Report]())
+	check(reflect.TypeFor[report.Report]())
 }

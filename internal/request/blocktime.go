@@ -30,8 +30,8 @@ type edge struct {
 // runningItems counts the items that are running, by rank and cause.
 type runningItems [webhookRank + 1][cause.Count]int32
 
-// BlockShares divides a block's time among the causes.
-func BlockShares(block *traceblock.Block) cause.Shares {
+// blockShares divides a block's time among the causes.
+func blockShares(block *traceblock.Block) cause.Shares {
 	edges := appendEdges(make([]edge, 0, 16), &block.Root, nil, 0)
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
 

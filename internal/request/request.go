@@ -1,40 +1,227 @@
-// Package request is the model.
 package request
 
 import (
+	"cmp"
+	"hash/maphash"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
-// Slow is the length from which the apiserver itself treats a request as slow.
-const Slow = 500 * time.Millisecond
-
-// Request is what HTTP lines and audit events have in common.
+// Request is the parts of one request joined, or side blocks that no request has claimed.
+// It keeps a summary and not the parts themselves, so its size is bounded.
 type Request struct {
-	apiurl.Target
-	Verb      string
-	AuditID   string
-	UserAgent string
-	Client    string
-	// ClientPort and Status are 0 where the entry has none.
-	ClientPort int
-	Status     int
-	// Finished says that the request is over and Duration is its length.
-	Finished bool
-	Duration time.Duration
-	Hijacked bool
+	TraceID [16]byte
+	// Interval is that of the longest part.
+	clock.Interval
+	// Verb is spelled as the audit log and RBAC spell it. Side blocks alone have their trace's name.
+	Verb string
+	// Resource includes any subresource. A request that names no resource has its path.
+	Resource string
+	User     string
+	// Agent is the user agent up to its first slash.
+	Agent string
+	// Webhook is the one whose call took longest.
+	Webhook     string
+	Status      int
+	LongRunning bool
+	Incomplete  bool
+	SpanCount   int
+	// Pinned asks the Joiner to hold the request until the end, so that it can still gain parts.
+	Pinned bool
 
-	PriorityLevel, FlowSchema string
-	Shares                    cause.Shares
+	// kinds has a bit for each kind of part, and roots the id of the first such part's root span.
+	kinds  uint8
+	roots  [kindCount][8]byte
+	shares cause.Shares
+	path   PathHash
+	// firstStart is where the first part began. It does not change as parts are added.
+	firstStart int64
+	hasAuditID bool
+	// merged marks what turned out to belong to another request.
+	merged bool
 }
 
-// IsLongRunning reports whether the request lasts by design.
-func (r *Request) IsLongRunning() bool { return r.Hijacked || r.Target.IsLongRunning(r.Verb) }
+// summarize describes a request by one part. The result shares its strings with the part.
+func summarize(part *Part) Request {
+	r := Request{
+		Interval:    part.Interval,
+		Resource:    resourceName(part),
+		LongRunning: part.LongRunning,
+		Incomplete:  part.Incomplete,
+		kinds:       1 << part.Kind,
+		firstStart:  part.Start,
+		hasAuditID:  part.AuditID != "",
+	}
+	if part.Cause != cause.Unknown {
+		r.shares[part.Cause] = part.Length()
+	}
+	if part.Kind == SideBlock {
+		r.Verb = part.Block.Root.Name
+		return r
+	}
+	r.Verb = rbacVerb(part)
+	r.Resource = cmp.Or(r.Resource, part.Path)
+	r.User = part.User
+	r.Agent, _, _ = strings.Cut(part.UserAgent, "/")
+	r.Status = part.Status
+	return r
+}
 
-// Notable reports whether a finished request deserves a span.
-func Notable(status int, duration, slow time.Duration, longRunning bool) bool {
-	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || duration >= slow && !longRunning
+// newRequest describes a request by one part, for a Joiner to hold.
+func newRequest(part *Part, spans []Span) *Request {
+	r := summarize(part)
+	r.TraceID, r.roots[part.Kind] = part.IDs()
+	r.SpanCount = len(spans)
+	r.Verb = clip.Copy(r.Verb, clip.Short)
+	r.Resource = clip.Copy(r.Resource, clip.Name)
+	r.User = clip.Copy(r.User, clip.Name)
+	r.Agent = clip.Copy(r.Agent, clip.Short)
+	r.Webhook = clip.Copy(slowestWebhook(spans), clip.Long)
+	if part.Kind != SideBlock {
+		r.path = HashPath(part.Path)
+	}
+	return &r
+}
+
+func resourceName(part *Part) string {
+	if part.Resource == "" || part.Subresource == "" {
+		return part.Resource
+	}
+	return clip.Prefix(part.Resource, clip.Name) + "/" + clip.Prefix(part.Subresource, clip.Name)
+}
+
+// rbacVerb gives a block's or an HTTP line's verb as the audit log spells it.
+func rbacVerb(part *Part) string {
+	if part.Resource != "" {
+		switch part.Verb {
+		case http.MethodPost:
+			return "create"
+		case http.MethodPut:
+			return "update"
+		case "APPLY":
+			return "patch"
+		}
+	}
+	return strings.ToLower(clip.Prefix(part.Verb, 2*clip.Short))
+}
+
+func slowestWebhook(spans []Span) (name string) {
+	longest := time.Duration(-1)
+	for i := range spans {
+		called := spans[i].Field("webhook")
+		if called != "" && spans[i].Length() > longest {
+			name = called
+			longest = spans[i].Length()
+		}
+	}
+	return name
+}
+
+// PathHash stands for a request's path. It is 0 where the path is unknown.
+type PathHash uint64
+
+var hashSeed = maphash.MakeSeed()
+
+// HashPath unescapes first, because a block prints its path decoded and the other parts do not.
+func HashPath(path string) PathHash {
+	if path == "" {
+		return 0
+	}
+	if decoded, err := url.PathUnescape(path); err == nil {
+		path = decoded
+	}
+	return PathHash(maphash.String(hashSeed, path))
+}
+
+// MayHavePath reports whether a path could be the request's.
+func (r *Request) MayHavePath(path PathHash) bool { return r.path == 0 || path == 0 || r.path == path }
+
+// Has reports whether the request has a part of a kind.
+func (r *Request) Has(kind Kind) bool { return r.kinds&(1<<kind) != 0 }
+
+// HasBlock reports whether the apiserver printed a Trace block for the request.
+func (r *Request) HasBlock() bool { return r.Has(HandlerBlock) || r.Has(SideBlock) }
+
+// hasOutcome reports whether the request has a part that shows its status.
+func (r *Request) hasOutcome() bool { return r.Has(AuditEvent) || r.Has(HTTPLine) }
+
+// IsUnattached reports whether there are only side blocks, which no request has claimed.
+func (r *Request) IsUnattached() bool { return r.kinds == 1<<SideBlock }
+
+// IsSlow reports whether the request took long, and not by design.
+func (r *Request) IsSlow() bool { return !r.LongRunning && r.Length() >= Slow }
+
+// IsFailure reports whether the request ended with 5xx or 429.
+func (r *Request) IsFailure() bool { return isFailure(r.Status) }
+
+// Name returns the verb and the resource.
+func (r *Request) Name() string { return strings.TrimSpace(r.Verb + " " + r.Resource) }
+
+// Client returns the user, where an audit event names one, and the program.
+func (r *Request) Client() string {
+	if r.User != "" && r.Agent != "" {
+		return r.User + " (" + r.Agent + ")"
+	}
+	return cmp.Or(r.User, r.Agent)
+}
+
+// Cause is that of the parts which cover at least half of the request.
+// A webhook wins, because the apiserver calls webhooks inside etcd updates.
+func (r *Request) Cause() cause.Cause {
+	largest := cause.Webhook
+	if 2*r.shares[largest] < r.Length() {
+		for c := cause.Etcd; c < cause.Count; c++ {
+			if r.shares[c] > r.shares[largest] {
+				largest = c
+			}
+		}
+	}
+	if r.shares[largest] <= 0 || 2*r.shares[largest] < r.Length() {
+		return cause.Unknown
+	}
+	return largest
+}
+
+// merge adds what other parts of the same request show.
+func (r *Request) merge(other *Request) {
+	for c, share := range other.shares {
+		if other.IsUnattached() {
+			r.shares[c] += share
+		} else {
+			r.shares[c] = max(r.shares[c], share)
+		}
+	}
+	// The audit event knows most of who asked for what, and a side block least.
+	if other.Has(AuditEvent) || (r.IsUnattached() && !other.IsUnattached()) {
+		r.mergeNames(other, r)
+	} else {
+		r.mergeNames(r, other)
+	}
+	if other.Length() > r.Length() {
+		r.Interval = other.Interval
+	}
+	for kind, root := range other.roots {
+		r.roots[kind] = cmp.Or(r.roots[kind], root)
+	}
+	r.kinds |= other.kinds
+	r.Webhook = cmp.Or(r.Webhook, other.Webhook)
+	r.SpanCount += other.SpanCount
+	r.LongRunning = r.LongRunning || other.LongRunning
+	r.Incomplete = r.Incomplete || other.Incomplete
+	other.merged = true
+}
+
+func (r *Request) mergeNames(preferred, fallback *Request) {
+	r.Verb = cmp.Or(preferred.Verb, fallback.Verb)
+	r.Resource = cmp.Or(preferred.Resource, fallback.Resource)
+	r.User = cmp.Or(preferred.User, fallback.User)
+	r.Agent = cmp.Or(preferred.Agent, fallback.Agent)
+	r.Status = cmp.Or(preferred.Status, fallback.Status)
+	r.path = cmp.Or(preferred.path, fallback.path)
 }

@@ -120,7 +120,7 @@ func (f *fixture) flush() logtest.Output {
 func (f *fixture) parsed() logtest.Output {
 	for _, logs := range f.sink.AllLogs() {
 		for _, resource := range logs.ResourceLogs().All() {
-			new(record.Parser).ParseEntries(resource.Resource(), resource.ScopeLogs().At(0), clock.Settings{}, time.Now(), nil)
+			new(record.Parser).ParseEntries(resource.Resource(), resource.ScopeLogs().At(0), clock.Settings{}, time.Now())
 		}
 	}
 	return logtest.Gather(f.sink.AllLogs(), nil)

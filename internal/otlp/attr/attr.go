@@ -37,6 +37,9 @@ const (
 	UserName        = string(semconv.UserNameKey)
 )
 
+// DefaultService is the ServiceName of a source that names no other.
+const DefaultService = "kube-apiserver"
+
 // Prefixes of families of names.
 const (
 	PairPrefix    = "klog."

@@ -29,7 +29,7 @@ func path() func(run string) {
 		for batch := range reader.AllBatches() {
 			logs := record.Entries(batch, now)
 			resource := logs.ResourceLogs().At(0)
-			parser.ParseEntries(resource.Resource(), resource.ScopeLogs().At(0), clock.Settings{}, now, nil)
+			parser.ParseEntries(resource.Resource(), resource.ScopeLogs().At(0), clock.Settings{}, now)
 			span.Options{FromAudit: true, MinDuration: time.Second}.FromLogs(logs)
 		}
 	}

@@ -12,45 +12,35 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 )
 
-// keyCache spares an allocation for each pair: a program logs few distinct keys.
-type keyCache map[string]string
-
-func (c *keyCache) join(prefix, key string) string {
-	if joined, ok := (*c)[key]; ok {
-		return joined
-	}
-	joined := prefix + key
-	if *c == nil || len(*c) >= 1024 {
-		*c = keyCache{}
-	}
-	if len(key) <= 128 {
-		(*c)[joined[len(prefix):]] = joined
-	}
-	return joined
-}
-
-func (p *Parser) putPairs(keys *keyCache, prefix string, pairs klog.Pairs) {
+func (w *Writer) writePairs(keys *describe.KeyCache, prefix string, pairs klog.Pairs) {
 	for i := range pairs {
 		pair := &pairs[i]
 		if pair.JSON {
-			p.putJSON(p.attrs.PutEmpty(keys.join(prefix, pair.Key)), pair.Value)
+			w.writeJSON(w.attributes.PutEmpty(keys.Join(prefix, pair.Key)), pair.Value)
 			continue
 		}
-		p.attrs.PutStr(keys.join(prefix, pair.Key), pair.Value)
+		w.attributes.PutStr(keys.Join(prefix, pair.Key), pair.Value)
 		if pair.TooDeep {
-			p.reach(limit.JSONShape)
+			w.markJSONLimit()
 		}
 	}
 }
 
-// putJSON stores valid JSON as a typed value, or past a limit as its text.
-func (p *Parser) putJSON(to pcommon.Value, text string) {
-	if jsontext.TooDeep(text) || !setJSON(to, gjson.Parse(text), &p.jsonBudget) {
+// writeJSON stores valid JSON as a typed value, or past a limit as its text.
+func (w *Writer) writeJSON(to pcommon.Value, text string) {
+	if jsontext.TooDeep(text) || !setJSON(to, gjson.Parse(text), &w.jsonBudget) {
 		to.SetStr(text)
-		p.reach(limit.JSONShape)
+		w.markJSONLimit()
 	}
+}
+
+func (w *Writer) markJSONLimit() {
+	w.attributes.PutStr(attr.Limit, string(limit.JSONShape))
+	w.Stats.Reach(limit.JSONShape)
 }
 
 // setJSON spends one of budget on each value.
@@ -94,7 +84,7 @@ func setNumber(to pcommon.Value, value gjson.Result) {
 	to.SetStr(value.Raw)
 }
 
-func putAttribute(to pcommon.Map, a *event.Attribute) {
+func writeDetail(to pcommon.Map, a *event.Attribute) {
 	switch a.Kind {
 	case event.Text:
 		to.PutStr(a.Key, a.Text)

@@ -1,59 +1,163 @@
-// Package span turns structured records into spans. It keeps no state.
+// Package span writes the parts of requests as spans. It keeps no state between batches.
 package span
 
 import (
+	"strconv"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/id"
 )
 
-// Options choose which requests get a span.
+// Options choose which requests get a span. Blocks always do.
 type Options struct {
-	FromAudit, FromHTTPLog bool
-	MinDuration            time.Duration
+	FromAudit   bool
+	FromHTTPLog bool
+	MinDuration time.Duration
 	// ParentBlocks puts a request's blocks under its span.
 	ParentBlocks bool
 }
 
-// FromLogs returns the spans of a batch of parsed records.
-func (o Options) FromLogs(logs plog.Logs) ptrace.Traces {
-	traces := ptrace.NewTraces()
-	for _, resource := range logs.ResourceLogs().All() {
-		out := lazySpans{traces: traces, resource: resource}
-		for _, scope := range resource.ScopeLogs().All() {
-			for _, r := range scope.LogRecords().All() {
-				switch name := r.EventName(); {
-				case name == attr.EventTrace:
-					o.addBlock(&out, r)
-				case name == attr.EventAudit && o.FromAudit, name == attr.EventRequest && o.FromHTTPLog:
-					o.addRequest(&out, r)
-				}
-			}
-		}
+func (o Options) takes(kind request.Kind) bool {
+	switch kind {
+	case request.AuditEvent:
+		return o.FromAudit
+	case request.HTTPLine:
+		return o.FromHTTPLog
 	}
-	return traces
+	return true
 }
 
-// lazySpans adds a resource only when it gets a span: most batches have none.
-type lazySpans struct {
-	traces   ptrace.Traces
+func (o Options) wants(part *request.Part) bool {
+	return o.takes(part.Kind) && part.IsTimed() && part.IsNotable(o.MinDuration)
+}
+
+// Writer builds one batch of spans.
+type Writer struct {
+	options Options
+	traces  ptrace.Traces
+	// resource is that of the records whose spans come next. It is copied to
+	// traces only when it gets its first span, because most resources get none.
 	resource plog.ResourceLogs
-	spans    ptrace.SpanSlice
-	started  bool
+	out      ptrace.SpanSlice
+	copied   bool
+
+	spans       []request.Span
+	latencyKeys describe.KeyCache
 }
 
-func (l *lazySpans) add() ptrace.Span {
-	if !l.started {
-		resource := l.traces.ResourceSpans().AppendEmpty()
-		resource.SetSchemaUrl(l.resource.SchemaUrl())
-		l.resource.Resource().CopyTo(resource.Resource())
-		scope := resource.ScopeSpans().AppendEmpty()
-		scope.Scope().SetName(record.ScopeName)
-		l.spans, l.started = scope.Spans(), true
+// NewWriter returns a Writer of an empty batch.
+func NewWriter(options Options) *Writer {
+	return &Writer{options: options, traces: ptrace.NewTraces()}
+}
+
+// Traces returns the batch.
+func (w *Writer) Traces() ptrace.Traces { return w.traces }
+
+// SetResource says whose parts come next.
+func (w *Writer) SetResource(resource plog.ResourceLogs) {
+	w.resource = resource
+	w.copied = false
+}
+
+// Write adds the spans of a part, if it is to have any.
+func (w *Writer) Write(part *request.Part) {
+	if !w.options.wants(part) {
+		return
 	}
-	return l.spans.AppendEmpty()
+	w.spans = part.Spans(w.spans)
+	if part.Block == nil {
+		w.writeRequest(part)
+	} else {
+		w.writeBlock(part)
+	}
+}
+
+func (w *Writer) writeRequest(part *request.Part) {
+	const usualAttributes = 20
+	trace, root := part.IDs()
+	if w.options.ParentBlocks && part.AuditID != "" {
+		root = id.RequestSpan(trace)
+	}
+	s := w.add(&w.spans[0], trace, root, usualAttributes+len(part.Latencies))
+	s.SetKind(ptrace.SpanKindServer)
+
+	attributes := s.Attributes()
+	attributes.PutStr(attr.Cause, part.Cause.String())
+	describe.Request(attributes, part)
+	describe.User(attributes, part)
+	describe.Latencies(attributes, part, &w.latencyKeys)
+	if w.spans[0].Failed {
+		attributes.PutStr(attr.ErrorType, strconv.Itoa(part.Status))
+	}
+}
+
+func (w *Writer) writeBlock(part *request.Part) {
+	// These are about as many attributes as each kind of span has beside its fields.
+	const (
+		rootAttributes   = 10
+		nestedAttributes = 3
+	)
+	trace, rootID := part.IDs()
+	root := w.add(&w.spans[0], trace, rootID, len(part.Block.Root.Fields)+rootAttributes)
+	describe.Block(root.Attributes(), part)
+	if w.hasRequestSpan(part) {
+		root.SetParentSpanID(id.RequestSpan(trace))
+	}
+	for i := 1; i < len(w.spans); i++ {
+		child := &w.spans[i]
+		attributes := len(child.Node.Fields)
+		if !child.Node.IsStep {
+			attributes += nestedAttributes
+		}
+		s := w.add(child, trace, id.Below(rootID, i), attributes)
+		s.SetParentSpanID(id.Below(rootID, child.Parent))
+		describe.Node(s.Attributes(), child.Node)
+	}
+}
+
+// hasRequestSpan reports whether a block's request, which lasted at least as long, is sure to get a span.
+func (w *Writer) hasRequestSpan(block *request.Part) bool {
+	if !w.options.ParentBlocks || block.Kind != request.HandlerBlock || block.AuditID == "" {
+		return false
+	}
+	return block.Length() >= w.options.MinDuration && !block.LongRunning
+}
+
+// add appends a span with room for a number of attributes beside its type.
+func (w *Writer) add(from *request.Span, trace pcommon.TraceID, spanID pcommon.SpanID, attributes int) ptrace.Span {
+	if !w.copied {
+		w.copyResource()
+	}
+	s := w.out.AppendEmpty()
+	s.SetTraceID(trace)
+	s.SetSpanID(spanID)
+	s.SetName(from.Name)
+	s.SetKind(ptrace.SpanKindInternal)
+	s.SetStartTimestamp(pcommon.Timestamp(from.Start))
+	s.SetEndTimestamp(pcommon.Timestamp(from.End))
+	s.Attributes().EnsureCapacity(1 + attributes)
+	s.Attributes().PutStr(attr.SpanType, from.Type)
+	if from.Failed {
+		s.Status().SetCode(ptrace.StatusCodeError)
+		s.Status().SetMessage(from.Error)
+	}
+	return s
+}
+
+func (w *Writer) copyResource() {
+	resource := w.traces.ResourceSpans().AppendEmpty()
+	resource.SetSchemaUrl(w.resource.SchemaUrl())
+	w.resource.Resource().CopyTo(resource.Resource())
+	scope := resource.ScopeSpans().AppendEmpty()
+	scope.Scope().SetName(record.ScopeName)
+	w.out = scope.Spans()
+	w.copied = true
 }

@@ -46,7 +46,7 @@ type Joiner struct {
 // NewJoiner returns a Joiner that sends to next. It starts no goroutine: the caller decides when to flush.
 func NewJoiner(options Options, next consumer.Logs, observer Observer) *Joiner {
 	j := &Joiner{options: options, next: next, observer: observer, sources: newSourceTable()}
-	j.parsers.New = func() any { return &record.Parser{Options: options.Record} }
+	j.parsers.New = func() any { return &record.Parser{Writer: record.Writer{Options: options.Record}} }
 	return j
 }
 
@@ -95,7 +95,7 @@ func parseWholeEntries(parser *record.Parser, logs plog.Logs, settings clock.Set
 	for _, resource := range logs.ResourceLogs().All() {
 		for _, scope := range resource.ScopeLogs().All() {
 			if record.Stage(scope) == record.StageEntry {
-				parser.ParseEntries(resource.Resource(), scope, settings, now, nil)
+				parser.ParseEntries(resource.Resource(), scope, settings, now)
 			}
 		}
 	}

@@ -1,7 +1,10 @@
 // Package cause decides where most of a slow request's time went.
 package cause
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Cause is a place where time goes.
 type Cause uint8
@@ -18,9 +21,15 @@ const (
 	Count
 )
 
+var names = [Count]string{"unknown", "etcd", "webhook", "cache", "response", "queue", "auth"}
+
 // String returns the value of apiserver.cause.
-func (c Cause) String() string {
-	return [...]string{"unknown", "etcd", "webhook", "cache", "response", "queue", "auth"}[c]
+func (c Cause) String() string { return names[c] }
+
+// Named returns the cause that a value of apiserver.cause stands for.
+func Named(name string) (Cause, bool) {
+	i := slices.Index(names[:], name)
+	return Cause(max(i, 0)), i >= 0
 }
 
 // Shares is the time that an entry shows for each cause.
@@ -29,7 +38,8 @@ type Shares [Count]time.Duration
 // Largest returns the cause with the most time, provided that the time which
 // the entry does not explain is no more than that.
 func (s Shares) Largest(total time.Duration) Cause {
-	largest, unexplained := Etcd, total
+	largest := Etcd
+	unexplained := total
 	for c := Etcd; c < Count; c++ {
 		unexplained -= s[c]
 		if s[c] > s[largest] {

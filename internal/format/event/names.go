@@ -1,0 +1,12 @@
+package event
+
+// The names of the catalogue's events that other code acts on.
+const (
+	ServerListening     = "apiserver.server.listening"
+	ServerStartFailed   = "apiserver.server.start_failed"
+	ServerVersion       = "apiserver.server.version"
+	WebhookError        = "apiserver.webhook.error"
+	WebhookFailedClosed = "apiserver.webhook.failed_closed"
+	WebhookFailedOpen   = "apiserver.webhook.failed_open"
+	WebhookRejected     = "apiserver.webhook.rejected"
+)

@@ -1,0 +1,63 @@
+// Package input finds what holds log text, and opens it as a stream of UTF-8.
+package input
+
+import (
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+)
+
+// Input is anything with a name that can be opened: a file, standard input, or a piece of something larger.
+type Input struct {
+	// Path says where the text is, and often which program wrote it. It is "" for standard input.
+	Path string
+	// Size is the number of bytes that Open gives. It is unknown for a pipe.
+	Size int64
+	// Written is when the text was last changed. It is zero if that is unknown.
+	Written time.Time
+	// IsPipe says that the input can be opened only once, and may go quiet without ending.
+	IsPipe bool
+	// Discovered says that the user named only what holds the input, which may therefore be no log at all.
+	Discovered bool
+	// Open returns the bytes as they are stored.
+	Open func() (io.ReadCloser, error)
+}
+
+// Name is what messages call the input.
+func (in Input) Name() string {
+	if in.Path == "" {
+		return "standard input"
+	}
+	return in.Path
+}
+
+// OpenText undoes compression and encodings. It adds each stored byte that it reads to progress.
+func (in Input) OpenText(progress *atomic.Int64) (io.ReadCloser, error) {
+	stored, err := in.Open()
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode(countingReader{stored, progress}, in.Discovered)
+	if err != nil {
+		_ = stored.Close() // Nothing was written, so that cannot fail in a way that matters.
+		return nil, fmt.Errorf("%s: %w", in.Name(), err)
+	}
+	return readCloser{text, stored}, nil
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+type countingReader struct {
+	io.Reader
+	total *atomic.Int64
+}
+
+func (c countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.total.Add(int64(n))
+	return n, err
+}

@@ -1,0 +1,176 @@
+// Package record writes entries as log records, unparsed for the receiver and structured for the processor.
+package record
+
+import (
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/request/id"
+)
+
+// These are about as many attributes as each kind of record has beside its pairs and details.
+// Sizing a record's map first saves a third of the cost of filling it.
+const (
+	callerAttributes  = 3
+	requestAttributes = 18
+	auditAttributes   = 20
+	blockAttributes   = 22
+)
+
+// Options are the user's choices of what a record holds.
+type Options struct {
+	KeepOriginal     bool
+	KeepAuditObjects bool
+}
+
+// Writer writes parsed entries into records. One goroutine may use it at a time.
+type Writer struct {
+	Options
+	// Stats counts the values that were too large for an attribute. A Parser counts the entries there too.
+	Stats format.Stats
+
+	// attributes belong to the record that is being written, which may hold jsonBudget more JSON values.
+	attributes pcommon.Map
+	jsonBudget int
+
+	pairKeys    describe.KeyCache
+	auditKeys   describe.KeyCache
+	latencyKeys describe.KeyCache
+	tracingKeys describe.KeyCache
+}
+
+// Write fills in a record that holds an entry's text. part is nil if the entry says nothing of a request.
+func (w *Writer) Write(r plog.LogRecord, parsed *format.Parsed, part *request.Part) {
+	w.attributes = r.Attributes()
+	w.jsonBudget = limit.JSONValues
+	writeFields(r, parsed)
+	describe.Text(w.attributes, attr.Limit, string(parsed.Limit))
+	switch {
+	case parsed.Block != nil:
+		w.writeBlock(r, parsed, part)
+	case parsed.HTTP != nil:
+		w.writeCallerAndPairs(parsed, requestAttributes)
+		w.writeRequest(r, part)
+	case parsed.Audit != nil:
+		w.writeAudit(r, parsed, part)
+	case parsed.Rust != nil:
+		w.writeRust(parsed.Rust)
+	default:
+		w.writeMessage(r, parsed)
+	}
+	w.writeOriginal(parsed)
+}
+
+// writeFields sets what the entry shows, and keeps what the record came with otherwise.
+func writeFields(r plog.LogRecord, parsed *format.Parsed) {
+	if parsed.Time != 0 {
+		r.SetTimestamp(pcommon.Timestamp(parsed.Time))
+	}
+	if parsed.Severity != format.NoSeverity {
+		r.SetSeverityNumber(plog.SeverityNumber(parsed.Severity))
+		r.SetSeverityText(parsed.Severity.String())
+	}
+	if parsed.Event != "" {
+		r.SetEventName(parsed.Event)
+	}
+	if parsed.Message != parsed.Text {
+		r.Body().SetStr(parsed.Message)
+	}
+}
+
+func (w *Writer) writeCallerAndPairs(parsed *format.Parsed, otherAttributes int) {
+	w.attributes.EnsureCapacity(w.attributes.Len() + callerAttributes + len(parsed.Pairs) + otherAttributes)
+	if parsed.Caller.File != "" {
+		w.attributes.PutStr(attr.CodeFile, parsed.Caller.File)
+		w.attributes.PutInt(attr.CodeLine, int64(parsed.Caller.Line))
+	}
+	describe.Int(w.attributes, attr.PID, parsed.Caller.PID)
+	w.writePairs(&w.pairKeys, attr.PairPrefix, parsed.Pairs)
+}
+
+func (w *Writer) writeMessage(r plog.LogRecord, parsed *format.Parsed) {
+	if parsed.Severity != format.NoSeverity {
+		w.writeCallerAndPairs(parsed, len(parsed.Details))
+	}
+	for i := range parsed.Details {
+		writeDetail(w.attributes, &parsed.Details[i])
+	}
+	if parsed.AuditID != "" {
+		w.attributes.PutStr(attr.AuditID, parsed.AuditID)
+		r.SetTraceID(id.FromAudit(parsed.AuditID))
+	}
+	describe.Text(w.attributes, attr.Stacktrace, parsed.Stack)
+}
+
+func (w *Writer) writeBlock(r plog.LogRecord, parsed *format.Parsed, part *request.Part) {
+	w.writeCallerAndPairs(parsed, blockAttributes)
+	r.SetTraceID(part.TraceID)
+	r.SetSpanID(part.RootID)
+	w.attributes.PutInt(attr.TraceStart, part.Start)
+	w.attributes.PutDouble(attr.Duration, part.Length().Seconds())
+	describe.Block(w.attributes, part)
+}
+
+func (w *Writer) writeRequest(r plog.LogRecord, part *request.Part) {
+	describe.Request(w.attributes, part)
+	if part.AuditID != "" {
+		r.SetTraceID(id.FromAudit(part.AuditID))
+	}
+	if !part.Finished {
+		return
+	}
+	w.attributes.PutDouble(attr.Duration, part.Length().Seconds())
+	if part.Cause != cause.Unknown || part.IsNotable(request.Slow) {
+		w.attributes.PutStr(attr.Cause, part.Cause.String())
+	}
+}
+
+func (w *Writer) writeAudit(r plog.LogRecord, parsed *format.Parsed, part *request.Part) {
+	event := parsed.Audit
+	w.attributes.EnsureCapacity(w.attributes.Len() + auditAttributes + len(event.Other) + len(event.Latencies))
+	w.writePairs(&w.auditKeys, attr.AuditPrefix, event.Other)
+	w.writeRequest(r, part)
+	describe.Text(w.attributes, attr.AuditStage, event.Stage)
+	describe.User(w.attributes, part)
+	describe.Text(w.attributes, attr.StatusMessage, part.StatusMessage)
+	if event.Groups != "" {
+		w.writeJSON(w.attributes.PutEmpty(attr.UserGroups), event.Groups)
+	}
+	describe.Latencies(w.attributes, part, &w.latencyKeys)
+	if w.KeepAuditObjects {
+		w.writePairs(&w.auditKeys, attr.AuditPrefix, event.Objects)
+	} else if len(event.Objects) > 0 {
+		w.removeShippedObjects(parsed)
+	}
+}
+
+// removeShippedObjects removes the copies of an audit event's objects that a shipper has made.
+func (w *Writer) removeShippedObjects(parsed *format.Parsed) {
+	for _, object := range parsed.Audit.Objects {
+		w.attributes.Remove(object.Key)
+	}
+	if original, ok := w.attributes.Get(attr.Original); ok {
+		original.SetStr(parsed.WithoutAuditObjects())
+	}
+}
+
+// writeOriginal leaves alone an original that a shipper has kept.
+func (w *Writer) writeOriginal(parsed *format.Parsed) {
+	if !w.KeepOriginal {
+		return
+	}
+	if _, kept := w.attributes.Get(attr.Original); kept {
+		return
+	}
+	if w.KeepAuditObjects {
+		w.attributes.PutStr(attr.Original, parsed.Text)
+	} else {
+		w.attributes.PutStr(attr.Original, parsed.WithoutAuditObjects())
+	}
+}

@@ -1,0 +1,73 @@
+package pipeline
+
+import (
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/read"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+)
+
+// Batch is some consecutive entries of one input, parsed.
+// Its strings share memory with the whole batch: clone those that you keep.
+type Batch struct {
+	Path   string
+	Groups []Group
+	// HasAuditLog says that an audit log is among the inputs, so that HTTP lines only repeat its requests.
+	HasAuditLog bool
+	Stats       format.Stats
+}
+
+// Group is the entries of a batch that one program wrote, in order.
+type Group struct {
+	Origin  envelope.Origin
+	Entries []Entry
+}
+
+// Entry is one entry and all that it says.
+type Entry struct {
+	format.Parsed
+	Raw *entry.Entry
+	// Part is nil if the entry says nothing of a request.
+	Part *request.Part
+}
+
+// When returns the entry's own time, or else its wrapper's, or 0.
+func (e *Entry) When() int64 {
+	if e.Time != 0 {
+		return e.Time
+	}
+	return e.Raw.Time
+}
+
+// Parse parses a batch that a Reader has framed.
+func Parse(framed read.Batch, parser *format.Parser, settings clock.Settings) *Batch {
+	batch := &Batch{Path: framed.Path}
+	for _, group := range framed.Groups {
+		c := clock.Clock{Evidence: group.Evidence, Settings: settings, Now: time.Now()}
+		if !c.Valid() {
+			c.Evidence = clock.Guess(c.Now)
+		}
+		entries := make([]Entry, len(group.Entries))
+		for i := range entries {
+			entries[i].parse(&group.Entries[i], parser, &c)
+			batch.Stats.Reach(entries[i].Raw.Limit)
+			batch.Stats.Count(&entries[i].Parsed, entries[i].Raw.Incomplete)
+		}
+		batch.Groups = append(batch.Groups, Group{Origin: group.Origin, Entries: entries})
+	}
+	return batch
+}
+
+func (e *Entry) parse(raw *entry.Entry, parser *format.Parser, c *clock.Clock) {
+	e.Raw = raw
+	e.Parsed = parser.Parse(raw.Text, c, clock.Stamp{UnixNano: raw.Time}).Clone()
+	var part request.Part
+	if part.Read(&e.Parsed) {
+		part.MarkPiece(raw.Incomplete, raw.Limit)
+		e.Part = new(part)
+	}
+}

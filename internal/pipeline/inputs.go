@@ -1,0 +1,110 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/audit"
+	"github.com/apiserverlog/apiserverlog/internal/input"
+	"github.com/apiserverlog/apiserverlog/internal/read"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+)
+
+// sniffBytes is how much of each input is searched for an audit event before any is read.
+const sniffBytes = 256 << 10
+
+// inputReader reads inputs one after another.
+type inputReader struct {
+	progress *atomic.Int64
+	emit     func(batch read.Batch, hasAuditLog bool)
+
+	hasAuditLog bool
+	// pipes holds, by their index, the pipes that have been looked into. They cannot be opened again.
+	pipes map[int]*read.Stream
+	// skipped lists the discovered inputs that were not text.
+	skipped []string
+}
+
+// readAll goes on after an input that fails, and returns all the errors.
+func (r *inputReader) readAll(ctx context.Context, inputs []input.Input) error {
+	if len(inputs) > 1 {
+		r.findAuditLog(ctx, inputs)
+	}
+	var errs []error
+	for i, in := range inputs {
+		if ctx.Err() != nil {
+			break
+		}
+		err := r.readOne(ctx, in, r.pipes[i])
+		if in.Discovered && errors.Is(err, input.ErrNotText) {
+			r.skipped = append(r.skipped, in.Path)
+		} else if err != nil {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r *inputReader) readOne(ctx context.Context, in input.Input, stream *read.Stream) (err error) {
+	if stream == nil {
+		stream, err = read.Open(ctx, in, r.progress)
+		if err != nil {
+			return err
+		}
+	}
+	defer stream.Close()
+	r.sniff(stream.Head())
+	return stream.ReadAll(func(batch read.Batch) {
+		r.noteAuditEvents(batch)
+		r.emit(batch, r.hasAuditLog)
+	})
+}
+
+// findAuditLog looks into each input until it finds an audit event.
+func (r *inputReader) findAuditLog(ctx context.Context, inputs []input.Input) {
+	r.pipes = map[int]*read.Stream{}
+	for i, in := range inputs {
+		progress := r.progress
+		if !in.IsPipe {
+			progress = new(atomic.Int64) // These bytes will be read again.
+		}
+		stream, err := read.Open(ctx, in, progress)
+		if err != nil {
+			continue // Reading the input will report it.
+		}
+		r.sniff(stream.Peek(sniffBytes))
+		if in.IsPipe {
+			r.pipes[i] = stream
+		} else {
+			stream.Close()
+		}
+		if r.hasAuditLog {
+			return
+		}
+	}
+}
+
+func (r *inputReader) sniff(head []byte) {
+	if !r.hasAuditLog {
+		read.Peek(head, r.noteAuditEvent)
+	}
+}
+
+func (r *inputReader) noteAuditEvents(batch read.Batch) {
+	for _, group := range batch.Groups {
+		for i := range group.Entries {
+			if r.noteAuditEvent(&group.Entries[i]) {
+				return
+			}
+		}
+	}
+}
+
+func (r *inputReader) noteAuditEvent(e *entry.Entry) (found bool) {
+	if !r.hasAuditLog {
+		r.hasAuditLog = strings.HasPrefix(e.Text, "{") && audit.MayBeEvent(e.Text)
+	}
+	return r.hasAuditLog
+}

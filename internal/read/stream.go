@@ -1,0 +1,133 @@
+package read
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"sync/atomic"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/input"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
+)
+
+// Stream feeds one saved log, or a pipe, to a Reader.
+type Stream struct {
+	input   input.Input
+	text    io.Closer
+	buffer  *buffer
+	stop    context.CancelFunc
+	written time.Time
+	hasHead bool
+}
+
+// Open starts to read an input, and adds each stored byte that it reads to progress.
+func Open(ctx context.Context, in input.Input, progress *atomic.Int64) (*Stream, error) {
+	s := &Stream{input: in, written: in.Written}
+	if s.written.IsZero() {
+		s.written = time.Now()
+	}
+	text, err := in.OpenText(progress)
+	if err != nil {
+		return nil, err
+	}
+	s.text = text
+	ctx, s.stop = context.WithCancel(ctx)
+	s.buffer = newBuffer(ctx, text, in.IsPipe)
+	return s, nil
+}
+
+// Close stops reading.
+func (s *Stream) Close() {
+	s.stop()
+	_ = s.text.Close() // Nothing was written, so that cannot fail in a way that matters.
+}
+
+// Peek returns up to n bytes from the start of the text, without using them up.
+func (s *Stream) Peek(n int) []byte {
+	s.buffer.fill(n)
+	return s.buffer.data[:min(len(s.buffer.data), n)]
+}
+
+// Head returns the start of the text, as far as it is searched for a date. A pipe is waited for only once.
+func (s *Stream) Head() []byte {
+	if !s.hasHead {
+		s.hasHead = true
+		s.buffer.fill(LookAheadBytes)
+	}
+	return s.buffer.data
+}
+
+// ReadAll calls emit with each batch, which is valid during the call. If the text breaks off, what it held is still read.
+func (s *Stream) ReadAll(emit func(Batch)) error {
+	var ahead LookAhead
+	ahead.Scan(s.Head())
+	r := New(s.input.Path, State{Clock: ahead.Evidence(s.written)})
+	defer r.Recycle()
+
+	b := s.buffer
+	// isAll says that the buffer holds all the text that there is for now.
+	isAll := false
+	for len(b.data) > 0 || !b.ended {
+		if b.ctx.Err() != nil {
+			return nil
+		}
+		if s.frameNext(r, isAll, emit) {
+			continue
+		}
+		if isAll && b.ended {
+			r.WriteRun(string(b.data))
+			break
+		}
+		if isAll { // A pipe is quiet.
+			r.Pause()
+			emitEach(r.AllBatches(), emit)
+		}
+		isAll = !b.more()
+	}
+	r.Flush()
+	emitEach(r.AllBatches(), emit)
+	return s.failure()
+}
+
+// frameNext frames the next run or export in the buffer, and reports whether there was one.
+func (s *Stream) frameNext(r *Reader, isAll bool, emit func(Batch)) bool {
+	b := s.buffer
+	// An export that is too large for one run is read record by record.
+	if len(b.data) >= entry.MaxRunBytes && entry.StartsLargeExport(b.data) {
+		b.data = envelope.TrimBOM(b.data)
+		unread := envelope.StreamExport(b, func(line envelope.Line) {
+			r.WriteLine(line, 0)
+			emitEach(r.FullBatches(), emit)
+		})
+		b.unread(unread)
+		if len(unread) < entry.MaxRunBytes {
+			return true
+		}
+	}
+	n := entry.Cut(b.data, isAll)
+	r.WriteRun(string(b.data[:n]))
+	b.data = b.data[n:]
+	emitEach(r.FullBatches(), emit)
+	return n > 0
+}
+
+func emitEach(batches iter.Seq[Batch], emit func(Batch)) {
+	for batch := range batches {
+		emit(batch)
+	}
+}
+
+func (s *Stream) failure() error {
+	err := s.buffer.err
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s: the compressed file is cut short; what it holds was read", s.input.Name())
+	}
+	return fmt.Errorf("%s: %w", s.input.Name(), err)
+}

@@ -1,0 +1,75 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/format/event"
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+)
+
+// entry is a parsed entry as the sections see it.
+type entry struct {
+	*pipeline.Entry
+	at     int64
+	server *server
+	// refusesStart marks the bare line with which an old version refuses to start. It counts as an error.
+	refusesStart bool
+	severity     format.Severity
+	// problem is the severity at which the entry counts as a warning or an error, or NoSeverity.
+	problem format.Severity
+}
+
+func newEntry(parsed *pipeline.Entry, from *server) entry {
+	e := entry{Entry: parsed, at: parsed.When(), server: from, severity: parsed.Severity}
+	if from.process.starting && e.severity == format.NoSeverity && strings.HasPrefix(e.Message, "Error: ") {
+		e.refusesStart = true
+		e.severity = format.Error
+	}
+	switch {
+	case e.Event == event.WebhookError:
+		// It repeats a failure that another entry reports.
+	case e.severity >= format.Warn:
+		e.problem = e.severity
+	case e.isWebhookFailure():
+		e.problem = format.Warn // The JSON format cannot mark it as the warning that it is.
+	}
+	return e
+}
+
+func (e *entry) isWebhookFailure() bool {
+	switch e.Event {
+	case event.WebhookFailedOpen, event.WebhookFailedClosed, event.WebhookRejected, event.WebhookError:
+		return true
+	}
+	return false
+}
+
+func (e *entry) errorType() string { return clip.Prefix(e.Detail(attr.ErrorType).Text, clip.Short) }
+
+// example is the entry's first line, and the error that a structured message holds apart.
+func (e *entry) example() string {
+	message, _, _ := strings.Cut(clip.Prefix(e.Message, 4*clip.Long), "\n")
+	for _, key := range [...]string{"err", "error"} {
+		if text := e.textPair(key); text != "" {
+			return message + ": " + clip.Prefix(text, 4*clip.Long)
+		}
+	}
+	return message
+}
+
+// textPair returns the last value of a key, or "" if that is a number or other JSON.
+func (e *entry) textPair(key string) string {
+	for i := len(e.Pairs) - 1; i >= 0; i-- {
+		switch pair := &e.Pairs[i]; {
+		case pair.Key != key:
+		case pair.JSON:
+			return ""
+		default:
+			return pair.Value
+		}
+	}
+	return ""
+}

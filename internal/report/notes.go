@@ -1,0 +1,89 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/audit"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+)
+
+// blocksNeedVerbosity is the first minor version that prints Trace blocks only at -v=2.
+const blocksNeedVerbosity = 31
+
+// notes finds what a reader must know to trust the figures.
+type notes struct {
+	ignoresRequests
+	joiner *request.Joiner
+	traces *traces
+
+	sawBlock     bool
+	sawAudit     bool
+	sawLatencies bool
+	// audited covers the audit events, and notableLines the HTTP lines that were slow or failed.
+	audited      clock.Interval
+	notableLines clock.Interval
+}
+
+func (n *notes) addEntry(e *entry) {
+	switch {
+	case e.Block != nil:
+		n.sawBlock = true
+	case e.Audit != nil:
+		n.sawAudit = true
+		n.audited.Include(e.at)
+		n.sawLatencies = n.sawLatencies || slices.ContainsFunc(e.Audit.Latencies, isTotal)
+	case e.HTTP != nil && (e.Part.IsNotable(request.Slow) || e.Part.Cause != cause.Unknown):
+		n.notableLines.Include(e.at)
+	}
+}
+
+func isTotal(latency audit.Latency) bool { return latency.Layer == "total" }
+
+func (n *notes) fill(r *Report) {
+	r.Notes = []string{}
+	add := func(applies bool, note string) {
+		if applies {
+			r.Notes = append(r.Notes, note)
+		}
+	}
+	add(len(r.Approximate) > 0, "Approximate, because the log passed a bound on memory: "+strings.Join(r.Approximate, ", ")+".")
+
+	showsNoRequest := r.SlowRequests == 0 && r.Entries > 0 && !n.sawBlock && !n.sawAudit
+	add(showsNoRequest && slices.ContainsFunc(r.Versions, hidesBlocks),
+		"This version prints Trace blocks only at -v=2 or above. To see slow requests, raise -v or add the audit log.")
+	add(showsNoRequest && len(r.Versions) == 0,
+		"The log shows no version. From 1.31, slow requests need -v=2 or the audit log.")
+	add(n.hasLinesOutsideAuditLog(),
+		"Some slow or failed HTTP lines lie outside the audit log's time and are not counted. Leave the audit log out to count them.")
+	add(n.sawAudit && !n.sawLatencies && !n.sawBlock && r.SlowRequests > 0,
+		"The audit log has no latency annotations (before 1.24, and by a bug in early 1.34 and 1.35), so causes need the apiserver's log at -v=2.")
+	add(n.joiner.ZonesDiffer,
+		"The log's clock and the audit log's differ, so requests are counted twice. Set --timezone or --year.")
+	add(n.traces.waiting.rare.forgot,
+		"The page may lack log entries that were read long before their trace's spans.")
+	add(r.UnattachedBlocks > 0,
+		words.Plural(r.UnattachedBlocks, "unattached block")+": background work, or part of a request that the log does not link it to.")
+	add(len(r.OtherServices) > 0,
+		"Left out, as entries of other components: "+words.Counts(r.OtherServices, 3)+". Choose one with --service.")
+}
+
+func (n *notes) hasLinesOutsideAuditLog() bool {
+	if !n.sawAudit || n.notableLines.Start == 0 {
+		return false
+	}
+	return n.notableLines.Start < n.audited.Start || n.notableLines.End > n.audited.End+int64(time.Second)
+}
+
+func hidesBlocks(version string) bool {
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "v%d.%d", &major, &minor); err != nil {
+		return false
+	}
+	return major > 1 || (major == 1 && minor >= blocksNeedVerbosity)
+}
