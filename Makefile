@@ -3,7 +3,25 @@ export PATH := $(TOOLS):$(PATH)
 SOURCES := go.mod go.sum $(shell find cmd connector internal processor receiver -type f \
 	-not -name '*_test.go' -not -path '*/testdata/*' -not -path 'internal/tools/*' -not -name '*.md')
 
+# These packages run with the race detector. It upsets the tests of other packages that count allocations or memory.
+CONCURRENT := ./cmd/... ./connector/... ./processor/... ./receiver/... \
+	./internal/input/... ./internal/otlp/send/... ./internal/pipeline/... ./internal/read
+packages = $(patsubst $(shell go list -m)/%,./%,$(shell go list $(1)))
+SEQUENTIAL = $(filter-out $(call packages,$(CONCURRENT)),$(call packages,./...))
+
+ifeq ($(CI),true)
+# noskip is go test, except that a test that skips fails the run.
+GO_TEST := $(TOOLS)/noskip
+RACE := -race
+test e2e: $(TOOLS)/noskip
+else
+GO_TEST := go test
+RACE = $(shell go build -race runtime/race 2>/dev/null && echo -race || \
+	echo "Testing without -race, which needs cgo and a C compiler." >&2)
+endif
+
 .PHONY: build test lint generate check-generated demo bench profile clean
+.DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 
 build: bin/otelcol-apiserver bin/apiserverlog
@@ -19,14 +37,17 @@ bin/apiserverlog: $(SOURCES)
 
 # The tests in integration/ run the programs in bin/.
 test: build
-	go test ./...
-	go -C integration test -count=1 ./...
+	$(GO_TEST) $(SEQUENTIAL)
+	$(GO_TEST) $(RACE) $(CONCURRENT)
+	cd internal/tools && $(GO_TEST) ./...
+	cd integration && $(GO_TEST) -count=1 ./...
 
 lint: $(TOOLS)/golangci-lint
 	go vet ./...
 	golangci-lint run ./...
 	go -C integration vet -tags e2e ./...
 	cd integration && golangci-lint run --build-tags e2e ./...
+	cd internal/tools && golangci-lint run ./...
 
 generate: $(TOOLS)/mdatagen
 	go generate ./...
@@ -47,6 +68,9 @@ clean:
 
 $(TOOLS)/builder $(TOOLS)/mdatagen: internal/tools/go.mod
 	go -C internal/tools build -o $@ go.opentelemetry.io/collector/cmd/$(@F)
+
+$(TOOLS)/noskip: $(wildcard internal/tools/noskip/*.go)
+	go -C internal/tools build -o $@ ./noskip
 
 $(TOOLS)/golangci-lint: internal/tools/lint/go.mod
 	go -C internal/tools/lint build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
