@@ -50,7 +50,9 @@ func defaultSample() (name string, s sample, err error) {
 		}
 		// These logs were flattened: put back their padding and line breaks.
 		for _, e := range splitEntries(string(text)) {
-			s = append(s, e[:21]+"      "+blockLine.ReplaceAllString(e[21:], "\n$1"))
+			const timeEnd = len("I0102 15:04:05.000000")
+			rest := blockLine.ReplaceAllString(e[timeEnd:], "\n$1")
+			s = append(s, e[:timeEnd]+"      "+rest)
 		}
 	}
 	return "default verbosity (production)", s, nil
@@ -71,14 +73,19 @@ func splitEntries(text string) (s sample) {
 // textSample is the klog entries of a recorded log that contain a text.
 func textSample(name, containing string) (sample, error) {
 	lines, err := lineSample(name)
+	if err != nil {
+		return nil, err
+	}
 	// The peers would join the etcd client's JSON lines to the entry before them.
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, `{"`) })
-	return slices.DeleteFunc(splitEntries(strings.Join(lines, "\n")), func(e string) bool { return !strings.Contains(e, containing) }), err
+	entries := splitEntries(strings.Join(lines, "\n"))
+	return slices.DeleteFunc(entries, func(e string) bool { return !strings.Contains(e, containing) }), nil
 }
 
 // lineSample prefers the corpus's whole recording to the trimmed one, which keeps mostly slow requests.
 func lineSample(name string) (sample, error) {
-	text, err := os.ReadFile(filepath.Join(cmp.Or(harness.Corpus(), harness.Path("testdata")), "recorded", name))
+	folder := cmp.Or(harness.Corpus(), harness.Path("testdata"))
+	text, err := os.ReadFile(filepath.Join(folder, "recorded", name))
 	return strings.Split(strings.TrimSpace(string(text)), "\n"), err
 }
 
@@ -100,8 +107,13 @@ func (s sample) write(folder string, megabytes int) (input, error) {
 		once.WriteString(asCRI(entry))
 	}
 	repeats := megabytes*1e6/once.Len() + 1
-	in := input{path: filepath.Join(folder, podLog), entries: len(s) * repeats, lines: strings.Count(once.String(), "\n") * repeats, isJSON: s.isJSON()}
-	in.blocks = len(blockStart.FindAllString(once.String(), -1)) * repeats
+	in := input{
+		path:    filepath.Join(folder, podLog),
+		entries: len(s) * repeats,
+		lines:   strings.Count(once.String(), "\n") * repeats,
+		blocks:  len(blockStart.FindAllString(once.String(), -1)) * repeats,
+		isJSON:  s.isJSON(),
+	}
 	if err := os.MkdirAll(filepath.Dir(in.path), 0o755); err != nil {
 		return in, err
 	}

@@ -24,11 +24,12 @@ var (
 )
 
 type bench struct {
-	folder  string
-	name    string
-	sample  sample
-	sink    *sink
-	written input // the last
+	folder string
+	name   string
+	sample sample
+	sink   *sink
+	// written is the input of the last comparison.
+	written input
 }
 
 func main() {
@@ -38,16 +39,20 @@ func main() {
 	}
 }
 
-func run() (err error) {
+func run() error {
 	var b bench
-	if b.folder, err = os.MkdirTemp("", "apiserverlog-bench"); err != nil {
+	var err error
+	b.folder, err = os.MkdirTemp("", "apiserverlog-bench")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.folder)
-	if b.name, b.sample, err = defaultSample(); err != nil {
+	b.name, b.sample, err = defaultSample()
+	if err != nil {
 		return err
 	}
-	if b.sink, err = startSink(); err != nil {
+	b.sink, err = startSink()
+	if err != nil {
 		return err
 	}
 	defer b.sink.Stop()
@@ -97,17 +102,20 @@ func (b *bench) compare(title string, s sample, megabytes int, contenders ...con
 	if err != nil {
 		return err
 	}
-	if b.written = in; *oursOnly {
+	b.written = in
+	if *oursOnly {
 		contenders = contenders[:1]
 	}
-	cpu, peak := make([][]float64, len(contenders)), make([][]float64, len(contenders))
+	cpu := make([][]float64, len(contenders))
+	peak := make([][]float64, len(contenders))
 	for range *runs {
 		for i, c := range contenders {
 			u, err := c.measure(in)
 			if err != nil {
 				return err
 			}
-			cpu[i], peak[i] = append(cpu[i], u.cpu.Seconds()), append(peak[i], u.peakMiB)
+			cpu[i] = append(cpu[i], u.cpu.Seconds())
+			peak[i] = append(peak[i], u.peakMiB)
 		}
 	}
 	fmt.Printf("\n%s: %d MB, %d entries\n\n", title, megabytes, in.entries)
@@ -150,10 +158,10 @@ func (b *bench) otherLogs() error {
 		{"Trace blocks", func() (sample, error) { return textSample("v1.29.4-oracle.log", "] Trace[") }},
 	} {
 		s, err := log.read()
-		if err == nil {
-			err = b.compare(log.title, s, *megabytes/4, everyone(s.isJSON())...)
-		}
 		if err != nil {
+			return err
+		}
+		if err := b.compare(log.title, s, *megabytes/4, everyone(s.isJSON())...); err != nil {
 			return err
 		}
 	}
@@ -181,7 +189,8 @@ func (b *bench) delay() error {
 	if err != nil {
 		return err
 	}
-	block := asCRI(b.sample[slices.IndexFunc(b.sample, func(e string) bool { return strings.HasSuffix(e, "] END") })])
+	firstBlock := slices.IndexFunc(b.sample, func(e string) bool { return strings.HasSuffix(e, "] END") })
+	block := asCRI(b.sample[firstBlock])
 	spans, err := delays(b.sink.exporting(ours(), true), in.path, block, &b.sink.spans, 11)
 	if err != nil {
 		return err
@@ -192,8 +201,9 @@ func (b *bench) delay() error {
 		return nil
 	}
 	records, err := delays(b.sink.exporting(stock(false), false), in.path, block, &b.sink.records, 3)
-	if err == nil {
-		fmt.Printf("The stock pipeline, to its record: median %v\n", median(records).Round(time.Millisecond))
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Printf("The stock pipeline, to its record: median %v\n", median(records).Round(time.Millisecond))
+	return nil
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -33,8 +33,10 @@ type contender struct {
 	// counter matches, in the page at metricsPath, the number of records that have been consumed.
 	metricsPath string
 	counter     *regexp.Regexp
-	// countsLines: the counter is of lines, not entries. holdsLast: the last entry waits for a timer.
-	countsLines, holdsLast bool
+	// countsLines means that the counter is of lines, not entries.
+	countsLines bool
+	// holdsLast means that the last entry waits for a timer.
+	holdsLast bool
 	// sink, if set, counts the records instead.
 	sink *sink
 }
@@ -57,7 +59,7 @@ func collector(name string, counter *regexp.Regexp, configs ...string) contender
 
 // with adds YAML to a collector's configuration.
 func (c contender) with(yaml string) contender {
-	c.arguments = append(c.arguments[:len(c.arguments):len(c.arguments)], "--config", "yaml:"+yaml)
+	c.arguments = append(slices.Clip(c.arguments), "--config", "yaml:"+yaml)
 	return c
 }
 
@@ -77,8 +79,13 @@ func (c contender) start(path string) (*process, error) {
 	}
 	p := &process{Cmd: exec.Command(c.program, c.arguments...), exited: make(chan error, 1), started: time.Now()}
 	p.port = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	p.Env, p.Stdout, p.Stderr = append(os.Environ(), "IN="+path, "METRICS_PORT="+p.port), &p.output, &p.output
-	if err := errors.Join(listener.Close(), p.Start()); err != nil {
+	p.Env = append(os.Environ(), "IN="+path, "METRICS_PORT="+p.port)
+	p.Stdout = &p.output
+	p.Stderr = &p.output
+	if err := listener.Close(); err != nil {
+		return nil, err
+	}
+	if err := p.Start(); err != nil {
 		return nil, err
 	}
 	go func() { p.exited <- p.Wait() }()
@@ -115,8 +122,12 @@ func (c contender) measure(in input) (usage, error) {
 	if err != nil {
 		return usage{}, err
 	}
+	enough := want
+	if c.holdsLast {
+		enough--
+	}
 	got := 0
-	for got < want && (!c.holdsLast || got < want-1) && time.Since(p.started) < runTimeout {
+	for got < enough && time.Since(p.started) < runTimeout {
 		select {
 		case err := <-p.exited:
 			return usage{}, fmt.Errorf("%s ended early: %w\n%s", c.name, err, &p.output)
@@ -125,11 +136,12 @@ func (c contender) measure(in input) (usage, error) {
 		}
 	}
 	peak := p.peakMiB()
-	if err := c.checkWork(p, in); err != nil {
-		p.stop()
+	err = c.checkWork(p, in)
+	p.stop()
+	if err != nil {
 		return usage{}, err
 	}
-	if p.stop(); got > want || got < want-1 {
+	if got > want || got < want-1 {
 		return usage{}, fmt.Errorf("%s consumed %d of %d records\n%s", c.name, got, want, &p.output)
 	}
 	return p.usage(peak), nil
@@ -142,7 +154,8 @@ func (c contender) checkWork(p *process, in input) error {
 	}
 	for tries := 0; ; tries++ {
 		page := c.metrics(p)
-		unknown, spans := int(sum(notUnderstood, page)), int(sum(sentSpans, page))
+		unknown := int(sum(notUnderstood, page))
+		spans := int(sum(sentSpans, page))
 		if unknown <= in.entries/100 && spans >= in.blocks {
 			return nil
 		}
@@ -181,7 +194,11 @@ func sum(number *regexp.Regexp, text []byte) (total float64) {
 // measureCommand runs a program that ends by itself.
 func measureCommand(c contender) (usage, string, error) {
 	p, err := c.start("")
-	for peak := 0.0; err == nil; {
+	if err != nil {
+		return usage{}, "", err
+	}
+	peak := 0.0
+	for {
 		select {
 		case err := <-p.exited:
 			return p.usage(peak), p.output.String(), err
@@ -189,5 +206,4 @@ func measureCommand(c contender) (usage, string, error) {
 			peak = max(peak, p.peakMiB())
 		}
 	}
-	return usage{}, "", err
 }

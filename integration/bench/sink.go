@@ -60,7 +60,8 @@ func (s *sink) exporting(c contender, hasSpans bool) contender {
 	if !hasSpans {
 		return c.with(`service::pipelines::logs::exporters: [otlp_grpc]`)
 	}
-	return c.with(`service::pipelines::logs::exporters: [otlp_grpc, apiserver_spans]`).with(`service::pipelines::traces::exporters: [otlp_grpc]`)
+	c = c.with(`service::pipelines::logs::exporters: [otlp_grpc, apiserver_spans]`)
+	return c.with(`service::pipelines::traces::exporters: [otlp_grpc]`)
 }
 
 // delays appends a block to a followed file several times, and times how long each takes to move a counter.
@@ -77,14 +78,16 @@ func delays(c contender, path, block string, counter *atomic.Int64, times int) (
 	defer p.stop()
 	for i := range times + 1 {
 		time.Sleep(time.Duration(i) * 37 * time.Millisecond) // Land at different points of the poll interval.
-		before, written := counter.Load(), time.Now()
+		before := counter.Load()
+		written := time.Now()
 		if _, err := file.WriteString(block); err != nil {
 			return nil, err
 		}
-		for ; counter.Load() == before; time.Sleep(time.Millisecond) {
+		for counter.Load() == before {
 			if time.Since(written) > time.Minute {
 				return nil, errors.New(c.name + " never sent the block")
 			}
+			time.Sleep(time.Millisecond)
 		}
 		all = append(all, time.Since(written))
 	}

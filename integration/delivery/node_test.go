@@ -31,6 +31,8 @@ func startNode(t *testing.T, env ...string) *node {
 	n.collector.Start(t)
 	n.log.Write(100)
 	n.ledger.AwaitAll(t)
+	// A batch whose answer is still on its way would be sent again after a fault.
+	n.collector.AwaitEmptyQueue(t)
 	return n
 }
 

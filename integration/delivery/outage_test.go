@@ -24,11 +24,14 @@ func TestOutageAtFullLoad(t *testing.T) {
 	t.Parallel()
 	// during runs the load from before the outage until after it.
 	during := func(t *testing.T, n *node, fail, mend func()) {
-		stop := n.log.Stream(fullLoad)
+		stop := n.log.StreamWithoutPause(fullLoad)
 		time.Sleep(500 * time.Millisecond)
 		fail()
 		time.Sleep(outage)
-		assert.Greater(t, n.ledger.Tally().Records.Missing, fullLoad*int(outage.Seconds())/2, "the outage held back too little")
+		// On a busy machine the outage lasts longer, until it has held enough back.
+		n.ledger.Await(t, "the outage to hold entries back", func(now rig.Tally) bool {
+			return now.Records.Missing > fullLoad*int(outage.Seconds())/2
+		})
 		t.Logf("at the end of the outage, %d of %d entries are read and %d MiB queued",
 			n.collector.Metric(t, accepted), n.ledger.Written(), n.collector.Metric(t, "otelcol_exporter_queue_size")>>20)
 		t.Logf("state folder %d MiB, memory %s", folderBytes(t, n.collector.StateDir)>>20, memory(t, n.collector))
@@ -42,7 +45,11 @@ func TestOutageAtFullLoad(t *testing.T) {
 	}
 	behaving := func(t *testing.T, behaviour rig.Behaviour) *node {
 		n := startNode(t)
-		during(t, n, func() { n.backend.Set(behaviour) }, func() { n.backend.Set(rig.Accept) })
+		fail := func() {
+			n.backend.Set(behaviour)
+			rig.Eventually(t, "a batch to fail", func() bool { return n.backend.Records.Failed() > 0 })
+		}
+		during(t, n, fail, func() { n.backend.Set(rig.Accept) })
 		return n
 	}
 	together(t, map[string]func(*testing.T){

@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"math/rand/v2"
 	"path/filepath"
 	"testing"
 	"time"
@@ -16,9 +15,10 @@ import (
 func TestKillAtRandomMoments(t *testing.T) {
 	t.Parallel()
 	n := startNode(t)
+	pause := randomPauses(t)
 	stop := n.log.Stream(fullLoad)
 	for range kills {
-		time.Sleep(rand.N(time.Second))
+		pause(time.Second)
 		n.collector.Kill()
 		n.collector.Start(t)
 	}
@@ -34,13 +34,14 @@ func TestKillAtAnyMomentWithoutAQueueOnDisk(t *testing.T) {
 		"--set", "exporters::otlp_grpc::sending_queue::storage=null",
 		"--set", "exporters::otlp_grpc::sending_queue::wait_for_result=true",
 	}
+	pause := randomPauses(t)
 	stop := n.log.Stream(fullLoad)
 	for i := range kills {
 		// Every third life has a backend that refuses, so that batches are in flight at the kill.
 		n.backend.Set([]rig.Behaviour{rig.Accept, rig.Refuse, rig.Accept}[i%3])
 		n.collector.Launch(t)
 		// Every other life is short enough to end during start-up.
-		time.Sleep(rand.N([]time.Duration{150 * time.Millisecond, 1500 * time.Millisecond}[i%2]))
+		pause([]time.Duration{150 * time.Millisecond, 1500 * time.Millisecond}[i%2])
 		n.collector.Kill()
 	}
 	stop()
@@ -72,9 +73,10 @@ func TestTerminateInsideAnEntry(t *testing.T) {
 func TestTerminateUnderLoad(t *testing.T) {
 	t.Parallel()
 	n := startNode(t)
+	pause := randomPauses(t)
 	stop := n.log.Stream(fullLoad)
 	for range 5 {
-		time.Sleep(rand.N(time.Second))
+		pause(time.Second)
 		n.collector.Stop(t)
 		n.collector.Start(t)
 	}

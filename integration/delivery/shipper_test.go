@@ -35,7 +35,8 @@ func TestCostOfARestartBehindAnotherShipper(t *testing.T) {
 		end   = "Trace[1]: [700ms] [700ms] END"
 	)
 	f := func(stop func(*rig.Collector), want ...string) {
-		output, address := &harness.Output{}, rig.Address(t)
+		output := &harness.Output{}
+		address := harness.Address(t)
 		collector := rig.NewCollector(t, "otlp.yaml", "OTLP_ENDPOINT="+rig.NewBackend(t, output).Address)
 		collector.Flags = []string{
 			"--set", "receivers::otlp::protocols::grpc::endpoint=" + address,

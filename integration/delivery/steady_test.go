@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -15,10 +14,11 @@ import (
 // It runs alone, and judges the median, so that a busy machine does not fail it.
 func TestSpansArriveWithinASecondOfEnd(t *testing.T) {
 	n := startNode(t)
+	pause := randomPauses(t)
 	var delays []time.Duration
 	for range latencySamples {
 		_, rest := n.log.Begin(rig.Block)
-		time.Sleep(rand.N(200 * time.Millisecond))
+		pause(200 * time.Millisecond)
 		n.log.Append(rest)
 		written := time.Now()
 		rig.Eventually(t, "the block's spans", func() bool { return n.ledger.Tally().Spans.Missing == 0 })

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -16,6 +17,9 @@ var residentMemory = regexp.MustCompile(`Rss(Anon|File):\s+\d+ kB`)
 
 // memory describes a collector's resident memory. The queue is mapped, so it counts as file pages.
 func memory(t *testing.T, c *rig.Collector) string {
+	if runtime.GOOS != "linux" {
+		return "unknown"
+	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.Process.Process.Pid))
 	require.NoError(t, err)
 	return strings.Join(residentMemory.FindAllString(string(status), -1), ", ")

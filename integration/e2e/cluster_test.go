@@ -71,7 +71,7 @@ func startCluster(t *testing.T) *cluster {
 	awaitOK(t, etcd+"/health")
 
 	harness.Start(t, []string{"TZ=UTC"}, "sh", "-c", `exec "$@" >"$0" 2>&1`, c.log, program(t, "kube-apiserver"), "-v=3",
-		"--etcd-servers="+etcd, "--bind-address=127.0.0.1", "--secure-port="+portOf(address),
+		"--etcd-servers="+etcd, "--bind-address=127.0.0.1", "--secure-port="+harness.Port(address),
 		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24",
 		"--tls-cert-file="+c.identity.certFile, "--tls-private-key-file="+c.identity.keyFile,
 		"--service-account-key-file="+c.identity.keyFile, "--service-account-signing-key-file="+c.identity.keyFile,
@@ -117,13 +117,13 @@ func (c *cluster) call(t require.TestingT, method, path, body string, wantStatus
 // pauseEtcd stops etcd, and lets it go on after a while.
 func (c *cluster) pauseEtcd(t *testing.T) {
 	require.NoError(t, c.etcd.Process.Signal(syscall.SIGSTOP))
-	time.AfterFunc(1500*time.Millisecond, func() { _ = c.etcd.Process.Signal(syscall.SIGCONT) })
 	// A signal takes effect a moment after it is sent.
 	require.Eventually(t, func() bool {
 		var status syscall.WaitStatus
 		_, err := syscall.Wait4(c.etcd.Process.Pid, &status, syscall.WUNTRACED|syscall.WNOHANG, nil)
 		return err == nil && status.Stopped()
-	}, time.Second, time.Millisecond)
+	}, patience, time.Millisecond)
+	time.AfterFunc(1500*time.Millisecond, func() { _ = c.etcd.Process.Signal(syscall.SIGCONT) })
 }
 
 // kubectl returns a function that runs kubectl against the cluster. A warning fails the test.

@@ -41,7 +41,7 @@ func TestLiveApiserver(t *testing.T) {
 	harness.Start(t, []string{
 		"APISERVER_LOGS=" + c.log + "*", "AUDIT_LOGS=" + c.auditLog + "*", "STATE_DIR=" + t.TempDir(),
 		"OTLP_ENDPOINT=" + traces.otlp, "OTLP_INSECURE=true",
-		"HEALTH_ENDPOINT=" + health, "METRICS_PORT=" + portOf(harness.Address(t)),
+		"HEALTH_ENDPOINT=" + health, "METRICS_PORT=" + harness.Port(harness.Address(t)),
 	}, harness.Collector, "--config", harness.Path("config", "otlp.yaml"), "--config", tempFile(t, fmt.Sprintf(logsOverlay, logs.url)))
 	awaitOK(t, "http://"+health)
 	c.addWebhook(t, "slow", allowSlowly)

@@ -74,7 +74,7 @@ func TestManifests(t *testing.T) {
 		kubectl("apply", "-k", writeOverlay(t, "fleet"))
 		agent, gatewayPod := newPod(t, kubectl, daemonSet), newPod(t, kubectl, "deployment/"+gateway)
 		assert.Equal(t, "tempo.monitoring:4317", gatewayPod.settings["OTLP_ENDPOINT"])
-		assert.Equal(t, "dns:///"+gateway+":"+portOf(gatewayPod.settings["GATEWAY_LISTEN"]), agent.settings["GATEWAY_ENDPOINT"])
+		assert.Equal(t, "dns:///"+gateway+":"+harness.Port(gatewayPod.settings["GATEWAY_LISTEN"]), agent.settings["GATEWAY_ENDPOINT"])
 		assert.NoFileExists(t, agent.root+gatewayPod.settings["GATEWAY_KEY_FILE"])
 		checkSelectors(t, kubectl)
 

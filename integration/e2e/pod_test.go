@@ -170,7 +170,7 @@ func (p *pod) start(t *testing.T, sendTo string) {
 		p.settings[name] = harness.Address(t)
 	}
 	maps.Copy(p.settings, map[string]string{
-		"METRICS_HOST": "127.0.0.1", "METRICS_PORT": portOf(harness.Address(t)),
+		"METRICS_HOST": "127.0.0.1", "METRICS_PORT": harness.Port(harness.Address(t)),
 		"OTLP_ENDPOINT": sendTo, "OTLP_INSECURE": "true", "GATEWAY_ENDPOINT": "dns:///" + sendTo,
 	})
 	harness.Start(t, p.environment(), harness.Collector, p.arguments()...)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -27,8 +26,6 @@ func program(t *testing.T, name string) string {
 	require.NoError(t, err, "`make e2e` installs it")
 	return path
 }
-
-func portOf(address string) string { return address[strings.LastIndexByte(address, ':')+1:] }
 
 func writeFile(t *testing.T, path, text string) {
 	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))

@@ -7,13 +7,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/net/dns/dnsmessage"
-
-	"github.com/apiserverlog/apiserverlog/integration/rig"
 )
 
 // serveDNS answers as a cluster's DNS does for a headless Service: with the address of every pod.
 func serveDNS(t *testing.T, hosts []string) (address string) {
-	socket, err := net.ListenPacket("udp", rig.Host()+":0")
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { socket.Close() })
 	go func() {

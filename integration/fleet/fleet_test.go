@@ -32,14 +32,16 @@ type fleet struct {
 func startFleet(t *testing.T, store harness.Backend, gateways int) *fleet {
 	f := &fleet{backend: rig.NewBackend(t, store), logFolder: t.TempDir()}
 	certificate, key := newCertificate(t)
-	_, port, _ := net.SplitHostPort(rig.Address(t))
+	// The gateways share a port, as pods do. While it is reserved on 127.0.0.1, no other test is given it.
+	port := harness.Port(harness.Address(t))
 	var hosts []string
-	for range gateways {
-		host := rig.Host()
+	for i := range gateways {
+		host := loopbackHost(t, 2+i)
 		gateway := rig.NewCollector(t, "gateway.yaml", "GATEWAY_LISTEN="+host+":"+port, "OTLP_ENDPOINT="+f.backend.Address,
 			"GATEWAY_CERT_FILE="+certificate, "GATEWAY_KEY_FILE="+key, "GATEWAY_TOKEN_FILE="+newFile(t, oldToken+"\n"+newToken+"\n"))
 		gateway.Start(t)
-		f.gateways, hosts = append(f.gateways, gateway), append(hosts, host)
+		f.gateways = append(f.gateways, gateway)
+		hosts = append(hosts, host)
 	}
 	f.agentEnv = []string{
 		"GATEWAY_ENDPOINT=dns://" + serveDNS(t, hosts) + "/" + serviceName + ":" + port,
@@ -47,6 +49,17 @@ func startFleet(t *testing.T, store harness.Backend, gateways int) *fleet {
 		"NO_PROXY=*", // gRPC would take the name to a proxy in the environment.
 	}
 	return f
+}
+
+// loopbackHost returns 127.0.0.N, and skips the test on a system that lacks that address.
+func loopbackHost(t *testing.T, n int) string {
+	host := "127.0.0." + strconv.Itoa(n)
+	probe, err := net.ListenPacket("udp", host+":0")
+	if err != nil {
+		t.Skipf("these tests need all of 127.0.0.0/8 on loopback, as Linux has: %v", err)
+	}
+	probe.Close()
+	return host
 }
 
 // newAgent returns an agent that is not started yet, and its log.

@@ -1,6 +1,9 @@
 package fluentbit
 
 import (
+	"flag"
+	"net"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -10,73 +13,97 @@ import (
 	"github.com/apiserverlog/apiserverlog/integration/harness"
 )
 
-// backlog is how often each log is repeated, so that it fills several of Fluent Bit's 2 MB chunks.
-const backlog = 10
+var record = flag.Bool("record", false, "keep what Fluent Bit sends in testdata/fluentbit")
 
-const otlpOutput = `  outputs:
-    - name: opentelemetry
-      match: kube-apiserver*
-      host: 127.0.0.1
-      port: 4318
-      logs_body_key: $log
-      logs_body_key_attributes: true
-      retry_limit: no_limits
-`
-
-const removeMark = `  filters:
-    - {name: record_modifier, match: kube-apiserver, remove_key: _p}
-`
-
-const otlpOverlay = `receivers:
-  otlp:
-    protocols:
-      http:
-        endpoint: localhost:4318
-service:
-  pipelines:
-    logs:
-      receivers: [otlp]
-`
-
-func (n node) startFluentBit(t *testing.T, program, config string) *harness.Process {
-	return harness.Start(t, nil, program, "--config", n.config(t, "fluent-bit.yaml", config))
+// CI lets this test skip by its name, which internal/tools/noskip knows.
+func TestRealFluentBit(t *testing.T) {
+	for _, s := range scenarios(t) {
+		t.Run(s.name, func(t *testing.T) {
+			if *record {
+				recordScenario(t, s)
+				return
+			}
+			program := harness.Program(t, "fluent-bit")
+			address := harness.Address(t)
+			s.runFluentBit(t, program, address, func(n node) *backend {
+				return s.startCollector(t, n, address)
+			})
+		})
+	}
 }
 
-// movePort replaces the well-known port in a config with that of an address.
-func movePort(t *testing.T, config, port, address string) string {
-	require.Contains(t, config, port)
-	_, free, _ := strings.Cut(address, ":")
-	return strings.ReplaceAll(config, port, free)
+// recordScenario runs a scenario through a proxy, and keeps what passed through it if the outcome is right.
+func recordScenario(t *testing.T, s scenario) {
+	program, err := exec.LookPath("fluent-bit")
+	require.NoError(t, err)
+	version, err := exec.Command(program, "--version").Output()
+	require.NoError(t, err)
+
+	proxyAddress := harness.Address(t)
+	var recorder *proxy
+	s.runFluentBit(t, program, proxyAddress, func(n node) *backend {
+		address := harness.Address(t)
+		received := s.startCollector(t, n, address)
+		recorder = startProxy(t, proxyAddress, connect(t, s.protocol, address))
+		return received
+	})
+	if !t.Failed() {
+		firstLine, _, _ := strings.Cut(string(version), "\n")
+		s.saveRecording(t, firstLine, recorder.recorded())
+	}
 }
 
-func TestForwardOutput(t *testing.T) {
-	program, n, address := harness.Program(t, "fluent-bit"), newNode(t, backlog), harness.Address(t)
-	received := startCollector(t, harness.Path("config", "fluent-forward.yaml"), "FORWARD_LISTEN="+address)
-	n.startFluentBit(t, program, movePort(t, read(t, "config", "fluent-bit.yaml"), "24224", address))
+// runFluentBit has Fluent Bit send a node's logs to an address, at which startServer must listen, and checks what arrives.
+func (s scenario) runFluentBit(t *testing.T, program, address string, startServer func(node) *backend) {
+	n := newNode(t, s.repeats)
+	var received *backend
+	if !s.collectorIsLate {
+		received = startServer(n)
+	}
+
+	// With relative paths, a recording does not show where it was made.
+	config := strings.ReplaceAll(s.config, "/var/", "./var/")
+	config = movePort(t, config, s.protocol.port, address)
+	fluentBit := harness.Start(t, nil, program, "--workdir", n.root, "--config", n.write(t, "fluent-bit.yaml", config))
+
+	if s.collectorIsLate {
+		require.Eventually(t, func() bool { return strings.Contains(fluentBit.Log(), "retry in") }, patience, 50*time.Millisecond)
+		received = startServer(n)
+	}
 	n.checkSameAsCommand(t, received)
 }
 
-func TestForwardOutputWaitsForTheCollector(t *testing.T) {
-	program, n, address := harness.Program(t, "fluent-bit"), newNode(t, 1), harness.Address(t)
-	fluentBit := n.startFluentBit(t, program, movePort(t, read(t, "config", "fluent-bit.yaml"), "24224", address))
-	require.Eventually(t, func() bool { return strings.Contains(fluentBit.Log(), "retry in") }, time.Minute, 50*time.Millisecond)
-	n.checkSameAsCommand(t, startCollector(t, harness.Path("config", "fluent-forward.yaml"), "FORWARD_LISTEN="+address))
+func TestRecordedFluentBit(t *testing.T) {
+	for _, s := range scenarios(t) {
+		t.Run(s.name, func(t *testing.T) {
+			messages := s.loadRecording(t)
+			n := newNode(t, s.repeats)
+			address := harness.Address(t)
+			var received *backend
+			if s.collectorIsLate {
+				// A shipper that is retrying can get through as soon as the port opens.
+				_, received = launchCollector(t, s.overlay(t, n, address), "FORWARD_LISTEN="+address)
+				awaitPort(t, address)
+			} else {
+				received = s.startCollector(t, n, address)
+			}
+
+			collector := connect(t, s.protocol, address)
+			for i, message := range messages {
+				_, err := collector.send(message)
+				require.NoError(t, err, "message %d of %d", i+1, len(messages))
+			}
+			n.checkSameAsCommand(t, received)
+		})
+	}
 }
 
-// A log this short fits in one chunk, so its lines stay in order.
-func TestForwardOutputLineByLine(t *testing.T) {
-	program, n, address := harness.Program(t, "fluent-bit"), newNode(t, 1), harness.Address(t)
-	received := startCollector(t, harness.Path("config", "fluent-forward.yaml"), "FORWARD_LISTEN="+address)
-	config := strings.Replace(read(t, "config", "fluent-bit.yaml"), "multiline.parser: klog-in-cri", "multiline.parser: cri", 1)
-	require.Contains(t, config, "multiline.parser: cri")
-	n.startFluentBit(t, program, movePort(t, config, "24224", address)+documented(t, removeMark))
-	n.checkSameAsCommand(t, received)
-}
-
-func TestOpenTelemetryOutput(t *testing.T) {
-	program, n, address := harness.Program(t, "fluent-bit"), newNode(t, backlog), harness.Address(t)
-	received := startCollector(t, n.config(t, "overlay.yaml", movePort(t, documented(t, otlpOverlay), "4318", address)))
-	inputs, _, _ := strings.Cut(read(t, "config", "fluent-bit.yaml"), "  outputs:")
-	n.startFluentBit(t, program, inputs+movePort(t, documented(t, otlpOutput), "4318", address))
-	n.checkSameAsCommand(t, received)
+func awaitPort(t *testing.T, address string) {
+	require.Eventually(t, func() bool {
+		connection, err := net.Dial("tcp", address)
+		if err != nil {
+			return false
+		}
+		return connection.Close() == nil
+	}, patience, time.Millisecond)
 }

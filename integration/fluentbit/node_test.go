@@ -1,4 +1,4 @@
-// Package fluentbit tests the collector behind other shippers: a real Fluent Bit, and file_log.
+// Package fluentbit tests the collector behind other shippers: Fluent Bit, real and recorded, and file_log.
 package fluentbit
 
 import (
@@ -19,18 +19,28 @@ import (
 	"github.com/apiserverlog/apiserverlog/integration/harness"
 )
 
+// patience is long because the machine may be busy.
+const patience = 2 * time.Minute
+
 // node is a folder laid out like the root of a control-plane node.
 type node struct{ root string }
 
-// newNode writes the CRI logs of two apiservers, each repeated a number of times, and an audit log.
 func newNode(t *testing.T, repeats int) node {
 	n := node{root: t.TempDir()}
-	for pod, name := range map[string]string{"a": "v1.29.4-oracle.log", "b": "v1.34.3-oracle.log"} {
-		n.write(t, "var/log/pods/kube-system_kube-apiserver-"+pod+"_0123456789abcdef0123456789abcdef/kube-apiserver/0.log",
-			strings.Repeat(asCRI(read(t, "testdata", "recorded", name)), repeats))
+	for name, text := range nodeLogs(t, repeats) {
+		n.write(t, name, text)
 	}
-	n.write(t, "var/log/kubernetes/audit/audit.log", read(t, "testdata", "recorded", "v1.29.4-oracle.audit.jsonl"))
 	return n
+}
+
+// nodeLogs returns, by path, the CRI logs of two apiservers, each repeated a number of times, and an audit log.
+func nodeLogs(t *testing.T, repeats int) map[string]string {
+	logs := map[string]string{"var/log/kubernetes/audit/audit.log": read(t, "testdata", "recorded", "v1.29.4-oracle.audit.jsonl")}
+	for pod, name := range map[string]string{"a": "v1.29.4-oracle.log", "b": "v1.34.3-oracle.log"} {
+		path := "var/log/pods/kube-system_kube-apiserver-" + pod + "_0123456789abcdef0123456789abcdef/kube-apiserver/0.log"
+		logs[path] = strings.Repeat(asCRI(read(t, "testdata", "recorded", name)), repeats)
+	}
+	return logs
 }
 
 func (n node) write(t *testing.T, name, text string) (path string) {
@@ -72,15 +82,21 @@ func asCRI(log string) string {
 	return cri.String()
 }
 
-// startCollector runs config/otlp.yaml with an overlay.
-func startCollector(t *testing.T, overlay string, env ...string) *backend {
-	address, received := harness.Address(t), &backend{}
+// launchCollector runs config/otlp.yaml with an overlay, and returns at once.
+func launchCollector(t *testing.T, overlay string, env ...string) (*harness.Process, *backend) {
+	address := harness.Address(t)
+	received := &backend{}
 	harness.Serve(t, address, received)
-	_, telemetryPort, _ := strings.Cut(harness.Address(t), ":")
-	collector := harness.Start(t, append(env, "OTLP_ENDPOINT="+address, "OTLP_INSECURE=true", "STATE_DIR="+t.TempDir(),
-		"HEALTH_ENDPOINT="+harness.Address(t), "METRICS_PORT="+telemetryPort,
-	), harness.Collector, "--config", harness.Path("config", "otlp.yaml"), "--config", overlay)
-	require.Eventually(t, func() bool { return strings.Contains(collector.Log(), "Everything is ready") }, time.Minute, 50*time.Millisecond)
+	env = append(env, "OTLP_ENDPOINT="+address, "OTLP_INSECURE=true", "STATE_DIR="+t.TempDir(),
+		"HEALTH_ENDPOINT="+harness.Address(t), "METRICS_PORT="+harness.Port(harness.Address(t)))
+	collector := harness.Start(t, env, harness.Collector, "--config", harness.Path("config", "otlp.yaml"), "--config", overlay)
+	return collector, received
+}
+
+// startCollector also waits until the collector is ready.
+func startCollector(t *testing.T, overlay string, env ...string) *backend {
+	collector, received := launchCollector(t, overlay, env...)
+	require.Eventually(t, func() bool { return strings.Contains(collector.Log(), "Everything is ready") }, patience, 50*time.Millisecond)
 	return received
 }
 
@@ -99,7 +115,7 @@ func (n node) checkSameAsCommand(t *testing.T, got *backend) {
 	}
 	wanted := want.items()
 	require.True(t, slices.ContainsFunc(wanted, func(item string) bool { return strings.HasPrefix(item, "span kube-apiserver-b ") }))
-	assert.Eventually(t, func() bool { return len(got.items()) >= len(wanted) }, time.Minute, 100*time.Millisecond)
+	assert.Eventually(t, func() bool { return len(got.items()) >= len(wanted) }, patience, 100*time.Millisecond)
 
 	surplus := map[string]int{}
 	for _, item := range got.items() {

@@ -69,7 +69,8 @@ func (o *Output) AddTraces(_ context.Context, traces ptrace.Traces) error {
 func ReadJSON(t testing.TB, lines []byte) *Output {
 	t.Helper()
 	o := &Output{}
-	for line := range bytes.Lines(lines[:bytes.LastIndexByte(lines, '\n')+1]) {
+	finished := lines[:bytes.LastIndexByte(lines, '\n')+1]
+	for line := range bytes.Lines(finished) {
 		logs, err := (&plog.JSONUnmarshaler{}).UnmarshalLogs(line)
 		require.NoError(t, err)
 		require.NoError(t, o.AddLogs(t.Context(), logs))

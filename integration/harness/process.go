@@ -2,7 +2,6 @@
 package harness
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,15 +35,6 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Address returns a free address on loopback.
-func Address(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 // Process is a running program.
 type Process struct {
 	*exec.Cmd
@@ -60,14 +50,17 @@ func Start(t testing.TB, env []string, program string, arguments ...string) *Pro
 	require.NoError(t, err)
 	defer log.Close()
 	p := &Process{Cmd: exec.Command(program, arguments...), logPath: log.Name(), exited: make(chan struct{})}
-	p.Env, p.Stdout, p.Stderr = append(os.Environ(), env...), log, log
+	p.Env = append(os.Environ(), env...)
+	p.Stdout = log
+	p.Stderr = log
 	require.NoError(t, p.Start())
 	go func() {
 		_ = p.Wait() // ProcessState has the outcome.
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
-		if p.Kill(); t.Failed() {
+		p.Kill()
+		if t.Failed() {
 			output := p.Log()
 			t.Logf("%s printed:\n%s", filepath.Base(program), output[max(len(output)-3000, 0):])
 		}

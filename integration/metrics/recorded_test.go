@@ -67,7 +67,10 @@ func TestRecordedLogs(t *testing.T) {
 	s.await(t, "sum(apiserver_log_slow_blocks_calls_total)", values{"": 131})
 	firing["ApiserverAuthenticationFailures"] = 1
 	s.await(t, alerts, firing)
-	assert.Len(t, s.backend.Records(), records, "the overlay keeps the export of records")
+	// The records go through a queue, so they can arrive after their counts.
+	assert.EventuallyWithT(t, func(c *assert.CollectT) {
+		assert.Len(c, s.backend.Records(), records)
+	}, time.Minute, 50*time.Millisecond, "the overlay keeps the export of records")
 
 	for source, panels := range slowPanels {
 		want := map[string]values{"Events": events}

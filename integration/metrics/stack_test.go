@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -42,8 +41,7 @@ func startStack(t *testing.T) *stack {
 	s := &stack{logs: t.TempDir(), prometheus: harness.Address(t), backend: &harness.Output{}}
 	backend, exporter := harness.Address(t), harness.Address(t)
 	harness.Serve(t, backend, s.backend)
-	_, telemetryPort, err := net.SplitHostPort(harness.Address(t))
-	require.NoError(t, err)
+	telemetryPort := harness.Port(harness.Address(t))
 	harness.Start(t, []string{
 		"APISERVER_LOGS=" + filepath.Join(s.logs, "*.log"), "AUDIT_LOGS=" + filepath.Join(s.logs, "*.jsonl"),
 		"OTLP_ENDPOINT=" + backend, "OTLP_INSECURE=true", "STATE_DIR=" + t.TempDir(),

@@ -30,7 +30,7 @@ const (
 	StoreAndHang
 )
 
-// Signal is the backend's door for records or for spans.
+// Signal holds how the backend treats either records or spans.
 type Signal struct {
 	behaviour atomic.Int32
 	failed    atomic.Int64
@@ -44,12 +44,13 @@ func (s *Signal) Failed() int { return int(s.failed.Load()) }
 
 func (s *Signal) take(ctx context.Context, count int, store func() error) error {
 	behaviour := Behaviour(s.behaviour.Load())
-	for ; behaviour == Hold; behaviour = Behaviour(s.behaviour.Load()) {
+	for behaviour == Hold {
 		select {
 		case <-ctx.Done():
 			return status.FromContextError(ctx.Err()).Err()
 		case <-time.After(100 * time.Millisecond):
 		}
+		behaviour = Behaviour(s.behaviour.Load())
 	}
 	if behaviour == Accept {
 		return store()
@@ -80,7 +81,7 @@ type Backend struct {
 // NewBackend starts a server that hands what it accepts to store.
 func NewBackend(t testing.TB, store harness.Backend) *Backend {
 	t.Helper()
-	b := &Backend{Address: Address(t), store: store}
+	b := &Backend{Address: harness.Address(t), store: store}
 	b.Start(t)
 	return b
 }

@@ -2,8 +2,6 @@ package rig
 
 import (
 	"bufio"
-	"fmt"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"path/filepath"
@@ -16,24 +14,6 @@ import (
 	"github.com/apiserverlog/apiserverlog/integration/harness"
 )
 
-// Address returns a port on a loopback address of its own.
-// On 127.0.0.1, another test could take the port of a server that is down.
-func Address(t testing.TB) string {
-	t.Helper()
-	// The probe takes another address, because a process that is just starting can keep it open.
-	probe, err := net.Listen("tcp", Host()+":0")
-	if err != nil {
-		t.Skipf("these tests need all of 127.0.0.0/8 on loopback, as Linux has: %v", err)
-	}
-	defer probe.Close()
-	return fmt.Sprintf("%s:%d", Host(), probe.Addr().(*net.TCPAddr).Port)
-}
-
-// Host returns a random loopback address.
-func Host() string {
-	return fmt.Sprintf("127.%d.%d.%d", 1+rand.IntN(254), rand.IntN(256), 1+rand.IntN(254))
-}
-
 // Collector runs a config of config/, any number of times with the same state.
 type Collector struct {
 	*harness.Process
@@ -41,7 +21,9 @@ type Collector struct {
 	Env, Flags []string
 	StateDir   string
 
-	config, health, metrics string
+	config string
+	// health and metrics are the addresses at which it answers.
+	health, metrics string
 }
 
 // NewCollector prepares a collector that listens only on addresses of its own and reads only the test's files.
@@ -49,7 +31,9 @@ func NewCollector(t testing.TB, config string, env ...string) *Collector {
 	t.Helper()
 	folder := t.TempDir()
 	c := &Collector{
-		config: harness.Path("config", config), health: Address(t), metrics: Address(t),
+		config:   harness.Path("config", config),
+		health:   harness.Address(t),
+		metrics:  harness.Address(t),
 		StateDir: filepath.Join(folder, "state"),
 	}
 	host, port, _ := net.SplitHostPort(c.metrics)
@@ -89,8 +73,10 @@ func (c *Collector) Metric(t testing.TB, name string) (sum int) {
 	response, err := http.Get("http://" + c.metrics + "/metrics")
 	require.NoError(t, err)
 	defer response.Body.Close()
-	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
-		if line := lines.Text(); strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ") {
+	lines := bufio.NewScanner(response.Body)
+	for lines.Scan() {
+		line := lines.Text()
+		if strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ") {
 			value, err := strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64)
 			require.NoError(t, err)
 			sum += int(value)

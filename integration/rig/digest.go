@@ -13,7 +13,8 @@ var seed = maphash.MakeSeed()
 
 // recordDigest covers what a replay must repeat, beyond the text and time that the ledger knows.
 func recordDigest(record plog.LogRecord) uint64 {
-	trace, span := record.TraceID(), record.SpanID()
+	trace := record.TraceID()
+	span := record.SpanID()
 	return maphash.Bytes(seed, trace[:]) + maphash.Bytes(seed, span[:]) + mapDigest(record.Attributes())
 }
 

@@ -89,8 +89,9 @@ func (e entry) lines() []string {
 	for line := range strings.SplitSeq(printed, "\n") {
 		// A runtime cuts at 16 KiB. This cuts a block's first line too.
 		const fragment = 240
-		for ; len(line) > fragment; line = line[fragment:] {
+		for len(line) > fragment {
 			lines = append(lines, stamp+" stderr P "+line[:fragment]+"\n")
+			line = line[fragment:]
 		}
 		lines = append(lines, stamp+" stderr F "+line+"\n")
 	}

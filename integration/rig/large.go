@@ -48,7 +48,8 @@ func CheckLargeEntries(t testing.TB, log *Log, output *harness.Output, collector
 		fmt.Fprintf(&text, "I0407 00:52:24.%06d       1 rig.go:%d] %s\n", i, i+1, entries[i%len(entries)])
 	}
 	log.Append(text.String() + "I0407 00:52:25.000000       1 rig.go:999] last\n")
-	wantRecords, wantSpans := rounds*len(entries)+1, rounds*(2+largeSteps)
+	wantRecords := rounds*len(entries) + 1
+	wantSpans := rounds * (2 + largeSteps)
 	Eventually(t, "the large entries", func() bool {
 		for _, c := range collectors {
 			require.NotRegexp(t, "\t(warn|error)\t", c.Log())

@@ -23,6 +23,8 @@ const (
 type Ledger struct {
 	mu       sync.Mutex
 	accounts []account
+	// arrived counts the accounts that have a copy.
+	arrived int
 	// blocks holds the spans of each block, in the order of spanNames.
 	blocks   map[entry]*[len(spanNames)]arrival
 	pieces   []string
@@ -41,7 +43,8 @@ type arrival struct {
 }
 
 func (a *arrival) add(digest uint64) (same bool) {
-	if a.copies++; a.copies == 1 {
+	a.copies++
+	if a.copies == 1 {
 		a.digest = digest
 	}
 	return a.digest == digest
@@ -59,6 +62,13 @@ func (l *Ledger) Written() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return len(l.accounts)
+}
+
+// backlog returns how many of the entries written have not arrived as records.
+func (l *Ledger) backlog() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.accounts) - l.arrived
 }
 
 // Twin returns an empty ledger that expects the entries written so far.
@@ -106,14 +116,21 @@ func (l *Ledger) addRecord(record plog.LogRecord) {
 		l.complain("a record was never written: %q", text)
 	case text != e.text() || !record.Timestamp().AsTime().Equal(e.time()):
 		l.complain("entry %d is not as written: %s %q", e, record.Timestamp(), text)
-	case !l.accounts[e].add(recordDigest(record)):
-		l.complain("a replay of entry %d differs from its first copy", e)
+	default:
+		if l.accounts[e].copies == 0 {
+			l.arrived++
+		}
+		same := l.accounts[e].add(recordDigest(record))
+		if !same {
+			l.complain("a replay of entry %d differs from its first copy", e)
+		}
 	}
 }
 
 // identify returns the entry that a record claims to be, or -1, and the text that it holds.
 func identify(record plog.LogRecord) (entry, string) {
-	body, attributes := record.Body().AsString(), record.Attributes()
+	body := record.Body().AsString()
+	attributes := record.Attributes()
 	if n, ok := attributes.Get("apiserver.trace.number"); ok {
 		return entry(n.Int()), body
 	}
@@ -143,11 +160,14 @@ func (l *Ledger) AddTraces(_ context.Context, traces ptrace.Traces) error {
 
 func (l *Ledger) addSpan(resource pcommon.Resource, span ptrace.Span) {
 	id := span.TraceID()
-	e, place := entry(binary.BigEndian.Uint32(id[12:])), slices.Index(spanNames[:], span.Name())
-	switch {
-	case !l.wrote(e) || e.form() != Block || place < 0:
+	e := entry(binary.BigEndian.Uint32(id[12:]))
+	place := slices.Index(spanNames[:], span.Name())
+	if !l.wrote(e) || e.form() != Block || place < 0 {
 		l.complain("span %q of trace %s was never written", span.Name(), id)
-	case !l.spansOf(e)[place].add(spanDigest(resource, span)):
+		return
+	}
+	same := l.spansOf(e)[place].add(spanDigest(resource, span))
+	if !same {
 		l.complain("a replay of span %q of entry %d differs from its first copy", span.Name(), e)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,7 +71,8 @@ func (l *Log) Write(count int) {
 
 // Begin adds whole entries and then half the lines of one of a form. It returns that one's number and its other lines.
 func (l *Log) Begin(form Form) (number int, rest string) {
-	for l.Write(len(cycle)); entry(l.ledger.Written()).form() != form; {
+	l.Write(len(cycle))
+	for entry(l.ledger.Written()).form() != form {
 		l.Write(1)
 	}
 	e := l.ledger.issue(1)
@@ -80,20 +82,37 @@ func (l *Log) Begin(form Form) (number int, rest string) {
 	return int(e), strings.Join(lines[half:], "")
 }
 
-// Stream writes entries at a rate until stop is called. It catches up after a delay.
+// Stream writes entries at a rate until stop is called. It pauses while three seconds' worth have
+// not arrived, or else a collector on a busy machine would fall further and further behind.
 func (l *Log) Stream(perSecond int) (stop func()) {
+	return l.stream(perSecond, 3*perSecond)
+}
+
+// StreamWithoutPause keeps to its rate even if nothing arrives.
+func (l *Log) StreamWithoutPause(perSecond int) (stop func()) {
+	return l.stream(perSecond, math.MaxInt)
+}
+
+func (l *Log) stream(perSecond, maxBacklog int) (stop func()) {
 	// The timeout bounds the load of a test that hangs.
 	ctx, cancel := context.WithTimeout(l.t.Context(), 5*time.Minute)
 	var writing sync.WaitGroup
 	writing.Go(func() {
-		start, written := time.Now(), 0
-		for tick := time.Tick(20 * time.Millisecond); ctx.Err() == nil; <-tick {
+		start := time.Now()
+		done := 0
+		tick := time.Tick(20 * time.Millisecond)
+		for ctx.Err() == nil {
 			due := int(time.Since(start).Seconds() * float64(perSecond))
-			l.Write(due - written)
-			written = due
+			room := max(maxBacklog-l.ledger.backlog(), 0)
+			l.Write(min(due-done, room))
+			done = due
+			<-tick
 		}
 	})
-	stop = func() { cancel(); writing.Wait() }
+	stop = func() {
+		cancel()
+		writing.Wait()
+	}
 	l.t.Cleanup(stop)
 	return stop
 }

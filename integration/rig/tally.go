@@ -70,16 +70,22 @@ func (l *Ledger) Problems() []string {
 func (l *Ledger) spoilt() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.problems) > 0 || len(l.pieces) > 0 && !slices.ContainsFunc(l.accounts, func(a account) bool { return a.excused })
+	if len(l.problems) > 0 {
+		return true
+	}
+	// Pieces are expected only of an entry that has been excused.
+	return len(l.pieces) > 0 && !slices.ContainsFunc(l.accounts, func(a account) bool { return a.excused })
 }
 
 // Await waits until the tally meets a condition.
 func (l *Ledger) Await(t testing.TB, what string, met func(Tally) bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !met(l.Tally()); time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(patience)
+	for !met(l.Tally()) {
 		if time.Now().After(deadline) || l.spoilt() {
 			t.Fatalf("waited in vain for %s: %+v %.300q", what, l.Tally(), l.Problems())
 		}
+		time.Sleep(50 * time.Millisecond)
 	}
 }
 
@@ -108,9 +114,11 @@ func (l *Ledger) Settle(t testing.TB, collectors ...*Collector) Tally {
 // Eventually waits for a condition.
 func Eventually(t testing.TB, what string, met func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !met(); time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(patience)
+	for !met() {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited in vain for %s", what)
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
