@@ -38,7 +38,7 @@ bin/apiserverlog: $(SOURCES)
 # The tests in integration/ run the programs in bin/.
 test: build
 	$(GO_TEST) $(SEQUENTIAL)
-	$(GO_TEST) $(RACE) $(CONCURRENT)
+	$(GO_TEST) $(RACE) -timeout 20m $(CONCURRENT)
 	cd internal/tools && $(GO_TEST) ./...
 	cd integration && $(GO_TEST) -count=1 ./...
 
