@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -81,7 +80,8 @@ func (p *proxy) serve(t *testing.T, connection net.Conn) {
 	messages := p.collector.protocol.scanner(connection)
 	for messages.Scan() {
 		answer, err := p.pass(messages.Bytes())
-		if !assert.NoError(t, err) {
+		if err != nil {
+			t.Error(err)
 			return
 		}
 		if _, err := connection.Write(answer); err != nil {
