@@ -32,7 +32,8 @@ type Evidence struct {
 func (e Evidence) Valid() bool {
 	validDate := isPlausibleYear(e.Year) && Wall{Month: e.Month, Day: e.Day}.Exists()
 	validNewYears := e.NewYears >= 0 && e.NewYears < maxNewYears
-	validOffset := max(e.Offset, -e.Offset) <= int(maxOffset/time.Second)
+	const maxSeconds = int(maxOffset / time.Second)
+	validOffset := e.Offset >= -maxSeconds && e.Offset <= maxSeconds
 	return validDate && validNewYears && validOffset
 }
 

@@ -2,6 +2,7 @@ package clock
 
 import (
 	"encoding/json"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,6 +25,7 @@ func TestEvidenceValid(t *testing.T) {
 	f(Evidence{Year: 2026, Month: 1, Day: 1, NewYears: 50}, false)
 	f(Evidence{Year: 2026, Month: 1, Day: 1, Offset: 14*3600 + 1}, false)
 	f(Evidence{Year: 2026, Month: 1, Day: 1, Offset: -14*3600 - 1}, false)
+	f(Evidence{Year: 2026, Month: 1, Day: 1, Offset: math.MinInt}, false)
 }
 
 func TestEvidenceKeepsItsStoredKeys(t *testing.T) {
