@@ -3,6 +3,7 @@ package shipped
 import (
 	"context"
 	"errors"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
 )
 
@@ -183,5 +185,24 @@ func TestABatchWaitsOnlyForItsOwnSources(t *testing.T) {
 		require.NoError(t, <-done)
 		f.send(batch("a", step, end))
 		assert.Equal(t, []string{"Before", wholeBlock}, f.output().Texts())
+	})
+}
+
+func TestAFullTableForgetsOnlySourcesThatHoldNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		f.send(batch("old", before))
+		f.send(batch("old", header+opening, step))
+		others := batch("")
+		for i := range limit.Sources - 1 {
+			appendLines(others, strconv.Itoa(i), after)
+		}
+		f.send(others)
+		f.accepted = nil
+
+		f.send(batch("new", header+opening, step))
+		f.send(batch("new", end))
+		f.send(batch("old", end))
+		assert.Equal(t, []string{wholeBlock, wholeBlock}, f.output().Texts())
 	})
 }

@@ -55,6 +55,9 @@ type workingSource struct {
 type sourceTable struct {
 	mu      sync.Mutex
 	sources map[shipper.SourceID]*storedSource
+	// forgettable are the sources that are free and hold nothing. They are listed apart so
+	// that a table full of held entries is not searched again for each new source.
+	forgettable map[shipper.SourceID]*storedSource
 	// released is closed when a transaction ends. It is nil while nobody waits.
 	released chan struct{}
 	// heldBytes is what all sources hold, plus what running transactions have reserved.
@@ -63,7 +66,10 @@ type sourceTable struct {
 }
 
 func newSourceTable() *sourceTable {
-	return &sourceTable{sources: map[shipper.SourceID]*storedSource{}}
+	return &sourceTable{
+		sources:     map[shipper.SourceID]*storedSource{},
+		forgettable: map[shipper.SourceID]*storedSource{},
+	}
 }
 
 // acquire waits until it can take all the sources at once, which rules out deadlock.
@@ -98,6 +104,7 @@ func (t *sourceTable) tryAcquire(wanted []workingSource) (acquired bool, release
 		if known {
 			stored.inUse = true
 			wanted[i].stored = stored
+			delete(t.forgettable, wanted[i].id)
 		}
 	}
 	if len(t.sources)+len(wanted) > limit.Sources {
@@ -138,14 +145,12 @@ func (t *sourceTable) acquireHolding(acquired []workingSource, now time.Time) []
 	return acquired
 }
 
-// forgetQuietSince removes the free sources that hold nothing and have had no line after a time.
+// forgetQuietSince removes the forgettable sources that have had no line after a time.
 func (t *sourceTable) forgetQuietSince(since time.Time) {
-	for id, stored := range t.sources {
-		if stored.inUse || stored.isHolding() {
-			continue
-		}
+	for id, stored := range t.forgettable {
 		if !stored.lastLine.After(since) {
 			delete(t.sources, id)
+			delete(t.forgettable, id)
 		}
 	}
 }
@@ -200,9 +205,13 @@ func (t *sourceTable) rollback(sources []workingSource) {
 func (t *sourceTable) release(sources []workingSource) {
 	for i := range sources {
 		source := &sources[i]
-		if source.stored != nil {
-			source.stored.inUse = false
-			t.heldBytes -= source.reservedBytes
+		if source.stored == nil {
+			continue
+		}
+		source.stored.inUse = false
+		t.heldBytes -= source.reservedBytes
+		if !source.stored.isHolding() {
+			t.forgettable[source.id] = source.stored
 		}
 	}
 	if t.released != nil {
