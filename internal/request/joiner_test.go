@@ -2,6 +2,7 @@ package request
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
 // These helpers write entries. Times are milliseconds after noon.
@@ -87,4 +89,32 @@ func TestAPartKnowsItsKindWhateverItsVerb(t *testing.T) {
 	assert.Equal(t, HTTPLine, partOf(t, `I0305 12:00:00.000000       1 a.go:1] "HTTP" verb="get" URI="/x" latency="1s"`).Kind)
 	assert.Equal(t, HandlerBlock, partOf(t, handlerBlock("a", 0, 600)).Kind)
 	assert.Equal(t, SideBlock, partOf(t, etcdBlock("a", 0, 600)).Kind)
+}
+
+func TestOneRuleGivesTheCauseOfAPartAndOfARequest(t *testing.T) {
+	f := func(name string, want cause.Cause, entries ...string) {
+		t.Helper()
+		for range 2 {
+			requests := join(t, entries...)
+			require.Len(t, requests, 1, name)
+			assert.Equal(t, want.String(), requests[0].Cause().String(), name)
+			slices.Reverse(entries)
+		}
+		if len(entries) == 1 {
+			assert.Equal(t, want, partOf(t, entries[0]).Cause, name)
+		}
+	}
+	annotated := func(length int, etcd, webhook string) string {
+		const prefix = `"apiserver.latency.k8s.io/`
+		return auditEvent("a", "ResponseComplete", "list", 0, length, prefix+`etcd":"`+etcd+`",`+prefix+`mutating-webhook":"`+webhook+`"`)
+	}
+	writing := func(ms int) string {
+		return fmt.Sprintf(`---"Writing http response done" %dms (%s)`, ms, at(ms).Format("15:04:05.000"))
+	}
+	f("one part", cause.Webhook, annotated(1000, "300ms", "400ms"))
+	f("each part shows too little alone", cause.Response, annotated(1000, "350ms", "0s"), handlerBlock("a", 0, 1000, writing(400)))
+	f("a block explains itself, but not the request", cause.Unknown, finished("a", 0, 1100), handlerBlock("a", 0, 600, writing(310)))
+	f("a webhook has no precedence over more time elsewhere", cause.Etcd, annotated(2000, "10ms", "1s"), etcdBlock("a", 0, 1500))
+	f("side blocks add up", cause.Etcd, finished("a", 0, 2000), etcdBlock("a", 0, 600), etcdBlock("a", 700, 600))
+	f("the same wait in two parts does not", cause.Unknown, annotated(2000, "600ms", "0s"), etcdBlock("a", 0, 600))
 }

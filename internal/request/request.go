@@ -36,10 +36,12 @@ type Request struct {
 	Pinned bool
 
 	// kinds has a bit for each kind of part, and roots the id of the first such part's root span.
-	kinds  uint8
-	roots  [kindCount][8]byte
-	shares cause.Shares
-	path   PathHash
+	kinds uint8
+	roots [kindCount][8]byte
+	path  PathHash
+	// Side blocks each show other work, so their shares add up. The other parts each show all of the request.
+	shares     cause.Shares
+	sideShares cause.Shares
 	// firstStart is where the first part began. It does not change as parts are added.
 	firstStart int64
 	hasAuditID bool
@@ -58,13 +60,12 @@ func summarize(part *Part) Request {
 		firstStart:  part.Start,
 		hasAuditID:  part.AuditID != "",
 	}
-	if part.Cause != cause.Unknown {
-		r.shares[part.Cause] = part.Length()
-	}
 	if part.Kind == SideBlock {
 		r.Verb = part.Block.Root.Name
+		r.sideShares = part.Shares
 		return r
 	}
+	r.shares = part.Shares
 	r.Verb = rbacVerb(part)
 	r.Resource = cmp.Or(r.Resource, part.Path)
 	r.User = part.User
@@ -171,31 +172,23 @@ func (r *Request) Client() string {
 	return cmp.Or(r.User, r.Agent)
 }
 
-// Cause is that of the parts which cover at least half of the request.
-// A webhook wins, because the apiserver calls webhooks inside etcd updates.
-func (r *Request) Cause() cause.Cause {
-	largest := cause.Webhook
-	if 2*r.shares[largest] < r.Length() {
-		for c := cause.Etcd; c < cause.Count; c++ {
-			if r.shares[c] > r.shares[largest] {
-				largest = c
-			}
-		}
+// Shares returns, for each cause, the most time that the parts show.
+func (r *Request) Shares() cause.Shares {
+	shares := r.shares
+	for c := range shares {
+		shares[c] = max(shares[c], r.sideShares[c])
 	}
-	if r.shares[largest] <= 0 || 2*r.shares[largest] < r.Length() {
-		return cause.Unknown
-	}
-	return largest
+	return shares
 }
+
+// Cause applies the rule that gives a part its cause to all that the parts show together.
+func (r *Request) Cause() cause.Cause { return r.Shares().Largest(r.Length()) }
 
 // merge adds what other parts of the same request show.
 func (r *Request) merge(other *Request) {
-	for c, share := range other.shares {
-		if other.IsUnattached() {
-			r.shares[c] += share
-		} else {
-			r.shares[c] = max(r.shares[c], share)
-		}
+	for c := range cause.Count {
+		r.shares[c] = max(r.shares[c], other.shares[c])
+		r.sideShares[c] += other.sideShares[c]
 	}
 	// The audit event knows most of who asked for what, and a side block least.
 	if other.Has(AuditEvent) || (r.IsUnattached() && !other.IsUnattached()) {
