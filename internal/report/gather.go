@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/diagnose"
 	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
@@ -143,7 +144,7 @@ func (g *Gatherer) addEntries(entries []pipeline.Entry, from *server) {
 
 // Finish returns the report. The Gatherer must not be used afterwards.
 func (g *Gatherer) Finish() *Report {
-	r := &Report{Approximate: []string{}, zone: g.options.Zone}
+	r := &Report{IncidentList: IncidentList{Incidents: []diagnose.Incident{}}, Approximate: []string{}, zone: g.options.Zone}
 	g.joiner.Finish()
 	if g.joiner.Overflowed {
 		r.approximate("slow_requests", "unattached_blocks", "long_running", "failed_requests", "throttled_requests",

@@ -20,6 +20,7 @@ const (
 
 // Report holds the figures. Its text comes from the log, so each writer must escape it.
 type Report struct {
+	IncidentList
 	Findings []string `json:"findings"`
 	Notes    []string `json:"notes"`
 	Coverage

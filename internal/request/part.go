@@ -14,6 +14,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/format/audit"
 	"github.com/apiserverlog/apiserverlog/internal/format/httplog"
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
@@ -60,6 +61,10 @@ type Part struct {
 	FlowSchema    string
 	Status        int
 	StatusMessage string
+	// AuditMembers are the members of an audit event that have no field here, by their path.
+	AuditMembers klog.Pairs
+	// Place is set by whoever knows the entry's file.
+	Place Place
 
 	// Finished says that the work is over, and that Interval is when it ran.
 	Finished bool
@@ -109,6 +114,7 @@ func (p *Part) readAudit(event *audit.Event, at int64) {
 		Status:        event.Status,
 		StatusMessage: event.StatusMessage,
 		Latencies:     event.Latencies,
+		AuditMembers:  event.Other,
 	}
 	if event.Finished {
 		p.Shares = latencyShares(event.Latencies)

@@ -19,16 +19,9 @@ type Request struct {
 	TraceID [16]byte
 	// Interval is that of the longest part.
 	clock.Interval
-	// Verb is spelled as the audit log and RBAC spell it. Side blocks alone have their trace's name.
-	Verb string
-	// Resource includes any subresource. A request that names no resource has its path.
-	Resource string
-	User     string
-	// Agent is the user agent up to its first slash.
-	Agent string
+	Details
 	// Webhook is the one whose call took longest.
 	Webhook     string
-	Status      int
 	LongRunning bool
 	Incomplete  bool
 	SpanCount   int
@@ -53,7 +46,7 @@ type Request struct {
 func summarize(part *Part) Request {
 	r := Request{
 		Interval:    part.Interval,
-		Resource:    resourceName(part),
+		Details:     detailsOf(part),
 		LongRunning: part.LongRunning,
 		Incomplete:  part.Incomplete,
 		kinds:       1 << part.Kind,
@@ -61,16 +54,10 @@ func summarize(part *Part) Request {
 		hasAuditID:  part.AuditID != "",
 	}
 	if part.Kind == SideBlock {
-		r.Verb = part.Block.Root.Name
 		r.sideShares = part.Shares
-		return r
+	} else {
+		r.shares = part.Shares
 	}
-	r.shares = part.Shares
-	r.Verb = rbacVerb(part)
-	r.Resource = cmp.Or(r.Resource, part.Path)
-	r.User = part.User
-	r.Agent, _, _ = strings.Cut(part.UserAgent, "/")
-	r.Status = part.Status
 	return r
 }
 
@@ -79,10 +66,7 @@ func newRequest(part *Part, spans []Span) *Request {
 	r := summarize(part)
 	r.TraceID, r.roots[part.Kind] = part.IDs()
 	r.SpanCount = len(spans)
-	r.Verb = clip.Copy(r.Verb, clip.Short)
-	r.Resource = clip.Copy(r.Resource, clip.Name)
-	r.User = clip.Copy(r.User, clip.Name)
-	r.Agent = clip.Copy(r.Agent, clip.Short)
+	r.detach()
 	r.Webhook = clip.Copy(slowestWebhook(spans), clip.Long)
 	if part.Kind != SideBlock {
 		r.path = HashPath(part.Path)
@@ -192,9 +176,11 @@ func (r *Request) merge(other *Request) {
 	}
 	// The audit event knows most of who asked for what, and a side block least.
 	if other.Has(AuditEvent) || (r.IsUnattached() && !other.IsUnattached()) {
-		r.mergeNames(other, r)
+		r.Details = other.or(&r.Details)
+		r.path = cmp.Or(other.path, r.path)
 	} else {
-		r.mergeNames(r, other)
+		r.Details = r.or(&other.Details)
+		r.path = cmp.Or(r.path, other.path)
 	}
 	if other.Length() > r.Length() {
 		r.Interval = other.Interval
@@ -208,13 +194,4 @@ func (r *Request) merge(other *Request) {
 	r.LongRunning = r.LongRunning || other.LongRunning
 	r.Incomplete = r.Incomplete || other.Incomplete
 	other.merged = true
-}
-
-func (r *Request) mergeNames(preferred, fallback *Request) {
-	r.Verb = cmp.Or(preferred.Verb, fallback.Verb)
-	r.Resource = cmp.Or(preferred.Resource, fallback.Resource)
-	r.User = cmp.Or(preferred.User, fallback.User)
-	r.Agent = cmp.Or(preferred.Agent, fallback.Agent)
-	r.Status = cmp.Or(preferred.Status, fallback.Status)
-	r.path = cmp.Or(preferred.path, fallback.path)
 }

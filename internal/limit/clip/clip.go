@@ -31,3 +31,15 @@ func Copy(text string, bytes int) string {
 	}
 	return Prefix(text, bytes) + "…"
 }
+
+// Ends is Copy for an error, of which it keeps the start and the end: Go puts the innermost reason last.
+func Ends(text string, bytes int) string {
+	if len(text) <= bytes {
+		return strings.Clone(text)
+	}
+	from := len(text) - bytes/2
+	for from < len(text) && !utf8.RuneStart(text[from]) {
+		from++
+	}
+	return Prefix(text, bytes/2) + "…" + text[from:]
+}

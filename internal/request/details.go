@@ -1,0 +1,108 @@
+package request
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
+)
+
+// maxFailedOpen bounds the webhooks that are kept of one request.
+const maxFailedOpen = 4
+
+// Place is where an entry stands. Line counts from 1, and is 0 where it is unknown.
+type Place struct {
+	File string
+	Line int
+}
+
+// Details say who asked for what, and how it ended. A field is empty where no part shows it.
+type Details struct {
+	// Verb is spelled as the audit log and RBAC spell it. Side blocks alone have their trace's name.
+	Verb string
+	// Resource includes any subresource. A request that names no resource has its path.
+	Resource  string
+	Group     string
+	Namespace string
+	// Object is the name of the object.
+	Object string
+	Query  string
+
+	User string
+	// Agent is the user agent up to its first slash.
+	Agent         string
+	Address       string
+	PriorityLevel string
+
+	Status        int
+	StatusMessage string
+	// FailedOpen lists the webhooks that could not be called and were passed over.
+	FailedOpen []string
+	// Place is that of the part which says most.
+	Place Place
+}
+
+// detailsOf shares its strings with the part.
+func detailsOf(part *Part) Details {
+	d := Details{Resource: resourceName(part), Group: part.Group, Place: part.Place}
+	if part.Kind == SideBlock {
+		d.Verb = part.Block.Root.Name
+		return d
+	}
+	d.Verb = rbacVerb(part)
+	d.Resource = cmp.Or(d.Resource, part.Path)
+	d.Namespace = part.Namespace
+	d.Object = part.Name
+	d.Query = part.Query
+	d.User = part.User
+	d.Agent, _, _ = strings.Cut(part.UserAgent, "/")
+	d.Address = part.Address
+	d.PriorityLevel = part.PriorityLevel
+	d.Status = part.Status
+	d.StatusMessage = part.StatusMessage
+	for _, member := range part.AuditMembers {
+		if strings.HasPrefix(member.Key, "annotations.failed-open.") && len(d.FailedOpen) < maxFailedOpen {
+			d.FailedOpen = append(d.FailedOpen, member.Value)
+		}
+	}
+	return d
+}
+
+// detach replaces the strings with bounded copies, which do not keep their batch in memory.
+func (d *Details) detach() {
+	d.Verb = clip.Copy(d.Verb, clip.Short)
+	d.Resource = clip.Copy(d.Resource, clip.Name)
+	d.Group = clip.Copy(d.Group, clip.Name)
+	d.Namespace = clip.Copy(d.Namespace, clip.Short)
+	d.Object = clip.Copy(d.Object, clip.Name)
+	d.Query = clip.Copy(d.Query, clip.Name)
+	d.User = clip.Copy(d.User, clip.Name)
+	d.Agent = clip.Copy(d.Agent, clip.Short)
+	d.Address = clip.Copy(d.Address, clip.Short)
+	d.PriorityLevel = clip.Copy(d.PriorityLevel, clip.Short)
+	d.StatusMessage = clip.Ends(d.StatusMessage, 2*clip.Long)
+	for i, webhook := range d.FailedOpen {
+		d.FailedOpen[i] = clip.Copy(webhook, clip.Long)
+	}
+}
+
+// or fills in from other what d does not show.
+func (d Details) or(other *Details) Details {
+	d.Verb = cmp.Or(d.Verb, other.Verb)
+	d.Resource = cmp.Or(d.Resource, other.Resource)
+	d.Group = cmp.Or(d.Group, other.Group)
+	d.Namespace = cmp.Or(d.Namespace, other.Namespace)
+	d.Object = cmp.Or(d.Object, other.Object)
+	d.Query = cmp.Or(d.Query, other.Query)
+	d.User = cmp.Or(d.User, other.User)
+	d.Agent = cmp.Or(d.Agent, other.Agent)
+	d.Address = cmp.Or(d.Address, other.Address)
+	d.PriorityLevel = cmp.Or(d.PriorityLevel, other.PriorityLevel)
+	d.Status = cmp.Or(d.Status, other.Status)
+	d.StatusMessage = cmp.Or(d.StatusMessage, other.StatusMessage)
+	d.Place = cmp.Or(d.Place, other.Place)
+	if d.FailedOpen == nil {
+		d.FailedOpen = other.FailedOpen
+	}
+	return d
+}
