@@ -31,6 +31,12 @@ var ErrorTypes = []ErrorType{
 	{"etcd_request_too_large", []string{"etcdserver: request is too large"}},
 	{"etcd_out_of_space", []string{"database space exceeded"}},
 	{"compacted", []string{"has been compacted", "too old resource version"}},
+	{"storage_initializing", []string{"storage is (re)initializing"}},
+	{"database_locked", []string{"database is locked"}},
+	{"disk_full", []string{"no space left on device"}},
+	{"no_such_file", []string{"no such file or directory"}},
+	// x509 starts with the same words for both ends of a certificate's life, so this comes before certificate_expired.
+	{"not_yet_valid", []string{" is before ", "not valid yet", "used before issued", "issued in the future", "before the nbf"}},
 	{"token_expired", []string{"token has expired", "Token has expired", "token is expired"}},
 	{"token_invalidated", []string{"token has been invalidated", "Token has been invalidated"}},
 	{"oidc", []string{"oidc: "}},
@@ -54,7 +60,23 @@ var ErrorTypes = []ErrorType{
 	{"not_found", []string{"not found", "could not find the requested resource"}},
 }
 
-func errorType(text string) string {
+// ErrorTypeOf returns the error.type of a Go error. Its innermost reason decides,
+// and the errors around that reason count only if it has no type.
+func ErrorTypeOf(errorText string) string {
+	// Some texts in ErrorTypes start with the colon before a link.
+	inner := typeIn(linkSeparator + innermost(errorText))
+	// A missing role is the reason why a request is forbidden, but it is the refusal that matters.
+	if inner != OtherError && inner != "not_found" {
+		return inner
+	}
+	if outer := typeIn(errorText); outer != OtherError {
+		return outer
+	}
+	return inner
+}
+
+// typeIn returns the first type that has one of its texts anywhere in text.
+func typeIn(text string) string {
 	for _, t := range ErrorTypes {
 		for _, mark := range t.Texts {
 			if strings.Contains(text, mark) {
@@ -65,7 +87,13 @@ func errorType(text string) string {
 	return OtherError
 }
 
-func readError(m *Match, value string) { m.addText(attr.ErrorType, errorType(value)) }
+func readError(m *Match, value string) { m.addText(attr.ErrorType, ErrorTypeOf(value)) }
+
+// readAuditError reads only the first line. The lost events follow it, and clients choose much of their text.
+func readAuditError(m *Match, value string) {
+	firstLine, _, _ := strings.Cut(value, "\n")
+	readError(m, firstLine)
+}
 
 // readCallError also finds the URL in `Post "https://host:443/path": reason`. Old versions leave it unquoted.
 func readCallError(m *Match, value string) {

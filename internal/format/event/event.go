@@ -20,6 +20,10 @@ type Event struct {
 	// becomes attributes, {} for any text that is skipped, and {_} for one word that is
 	// skipped. After " | " come the pairs of a structured message, as key={slot}.
 	Messages []string
+	// RoutineAtStart says that a healthy server logs the event as a warning or an error when it starts.
+	RoutineAtStart bool
+	// RoutineErrors are the values of error.type with which the event is routine at a start. With any other it can be a fault.
+	RoutineErrors []string
 }
 
 // Keys lists the attributes that an event can have.

@@ -93,6 +93,9 @@ func TestFind(t *testing.T) {
 	f(`Failed to make webhook authenticator request: context canceled`, "authentication.webhook_failed canceled")
 	f(`Failed to make webhook authorizer request: context canceled`, "authorization.webhook_failed canceled")
 
+	f("Error in audit plugin 'buffered' affecting 2 audit events: audit buffer queue blocked\nImpacted events:\nAUDIT: user-agent=\"a: connection refused\"", "audit.lost buffered 2 _OTHER")
+	f(`Error in audit plugin 'log' affecting 1 audit events: write /a.log: no space left on device`, "audit.lost log 1 disk_full")
+
 	f(`"retrying of unary invoker failed" error="etcdserver: no leader"`, "etcd.call_retried etcd_no_leader")
 	f(`watch chan error: etcdserver: mvcc: required revision has been compacted`, "etcd.watch_failed compacted")
 	f(`etcd: endpoint ([https://a:2379 https://b:2379]) compact failed: etcdserver: mvcc: database space exceeded`, "etcd.compaction_failed [https://a:2379 https://b:2379] etcd_out_of_space")
@@ -143,6 +146,7 @@ func TestFind(t *testing.T) {
 	f(`while syncing ConfigMap "n/c", err: namespaces "n" not found`, "configmap.sync_failed n/c not_found")
 
 	f(`Version: v1.28.13`, "server.version v1.28.13")
+	f(`"Build information" version="v1.38.0"`, "server.version v1.38.0")
 	f(`FLAG: --token="secret"`, "server.flag token")
 	f(`"Golang settings" GOGC=""`, "server.runtime_settings")
 	f(`external host was not specified, using 10.0.0.1`, "server.address_chosen [10.0.0.1]")

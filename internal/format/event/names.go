@@ -2,6 +2,7 @@ package event
 
 // The names of the catalogue's events that other code acts on.
 const (
+	AuditLost           = "apiserver.audit.lost"
 	ServerListening     = "apiserver.server.listening"
 	ServerStartFailed   = "apiserver.server.start_failed"
 	ServerVersion       = "apiserver.server.version"
@@ -9,4 +10,10 @@ const (
 	WebhookFailedClosed = "apiserver.webhook.failed_closed"
 	WebhookFailedOpen   = "apiserver.webhook.failed_open"
 	WebhookRejected     = "apiserver.webhook.rejected"
+)
+
+// The keys of the attributes of AuditLost.
+const (
+	AuditPluginKey = "apiserver.audit.plugin"
+	LostEventsKey  = "apiserver.audit.lost_events"
 )

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
@@ -25,6 +26,7 @@ var slots = map[string]*slot{
 	"":            {},
 	"_":           {oneWord: true},
 	"api_service": word("apiserver.api_service"),
+	"build":       word("apiserver.version"),
 	"controller":  text("apiserver.controller"),
 	"direction":   text("apiserver.proxy.direction"),
 	"endpoint":    word("apiserver.health.endpoint"),
@@ -52,6 +54,9 @@ var slots = map[string]*slot{
 	"release":       {keys: []string{"apiserver.version"}, oneWord: true, read: readRelease},
 	"plugins":       list("apiserver.admission.plugins"),
 	"audit_id":      {keys: []string{attr.AuditID}, read: readAuditID},
+	"audit_plugin":  word(AuditPluginKey),
+	"audit_error":   {keys: []string{attr.ErrorType}, read: readAuditError},
+	"lost_events":   count(LostEventsKey),
 	"client":        address(attr.ClientAddress, attr.ClientPort),
 	"listener":      address(attr.ServerAddress, attr.ServerPort),
 	"elapsed":       {keys: []string{"apiserver.overrun"}, read: readOverrun},
@@ -120,6 +125,15 @@ func asWord(s *slot) *slot {
 func list(key string) *slot {
 	read := func(m *Match, value string) { readList(m, key, value) }
 	return &slot{keys: []string{key}, read: read}
+}
+
+func count(key string) *slot {
+	read := func(m *Match, value string) {
+		if n, err := strconv.Atoi(value); err == nil && n > 0 {
+			m.addInt(key, n)
+		}
+	}
+	return &slot{keys: []string{key}, oneWord: true, read: read}
 }
 
 func address(hostKey, portKey string) *slot {

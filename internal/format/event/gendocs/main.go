@@ -25,6 +25,9 @@ To add an event, see [development](development.md#adding-an-event).
 |---|---|---|---|
 `
 
+const errorTypeRule = `Go prints the innermost reason of an error last. The value is the first row whose text that reason
+contains, or else the first row whose text the whole error contains.`
+
 func main() {
 	var page strings.Builder
 	page.WriteString(introduction)
@@ -32,7 +35,7 @@ func main() {
 		message, _, _ := strings.Cut(e.Messages[0], " | ")
 		fmt.Fprintf(&page, "| `%s` | %s | `%s` | %s |\n", e.Name, e.Meaning, message, codeList(e.Keys()))
 	}
-	page.WriteString("\n## Values of `error.type`\n\nThe first row whose text the error contains.\n\n| Value | Text |\n|---|---|\n")
+	page.WriteString("\n## Values of `error.type`\n\n" + errorTypeRule + "\n\n| Value | Text |\n|---|---|\n")
 	for _, t := range event.ErrorTypes {
 		fmt.Fprintf(&page, "| `%s` | %s |\n", t.Name, codeList(t.Texts))
 	}
