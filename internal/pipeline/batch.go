@@ -54,6 +54,9 @@ func Parse(framed read.Batch, parser *format.Parser, settings clock.Settings) *B
 		entries := make([]Entry, len(group.Entries))
 		for i := range entries {
 			entries[i].parse(&group.Entries[i], parser, &c)
+			if entries[i].Part != nil {
+				entries[i].Part.Place = request.Place{File: framed.Path, Line: entries[i].Raw.Line}
+			}
 			batch.Stats.Reach(entries[i].Raw.Limit)
 			batch.Stats.Count(&entries[i].Parsed, entries[i].Raw.Incomplete)
 		}

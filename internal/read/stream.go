@@ -1,6 +1,7 @@
 package read
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -99,10 +100,12 @@ func (s *Stream) frameNext(r *Reader, isAll bool, emit func(Batch)) bool {
 	// An export that is too large for one run is read record by record.
 	if len(b.data) >= entry.MaxRunBytes && entry.StartsLargeExport(b.data) {
 		b.data = envelope.TrimBOM(b.data)
-		unread := envelope.StreamExport(b, func(line envelope.Line) {
+		export := lineCounter{text: b}
+		unread := envelope.StreamExport(&export, func(line envelope.Line) {
 			r.WriteLine(line, 0)
 			emitEach(r.FullBatches(), emit)
 		})
+		r.SkipLines(export.lineBreaks - bytes.Count(unread, lineBreak))
 		b.unread(unread)
 		if len(unread) < entry.MaxRunBytes {
 			return true
@@ -113,6 +116,20 @@ func (s *Stream) frameNext(r *Reader, isAll bool, emit func(Batch)) bool {
 	b.data = b.data[n:]
 	emitEach(r.FullBatches(), emit)
 	return n > 0
+}
+
+var lineBreak = []byte{'\n'}
+
+// lineCounter counts the line breaks that are read through it.
+type lineCounter struct {
+	text       io.Reader
+	lineBreaks int
+}
+
+func (c *lineCounter) Read(p []byte) (int, error) {
+	n, err := c.text.Read(p)
+	c.lineBreaks += bytes.Count(p[:n], lineBreak)
+	return n, err
 }
 
 func emitEach(batches iter.Seq[Batch], emit func(Batch)) {

@@ -23,10 +23,11 @@ const (
 	maxAmbiguousBytes = limit.EntryBytes / maxAmbiguous
 )
 
-// markedLine is a deferred line, with the mark that it had when it was read.
+// markedLine is a deferred line, with the mark and the number that it had when it was read.
 type markedLine struct {
 	envelope.Line
-	mark int
+	mark   int
+	number int
 }
 
 // inBrokenOpening reports whether the entry is a block whose first line has broken off.
@@ -43,7 +44,7 @@ func (f *Framer) deferIfAmbiguous(i int, l *envelope.Line, kind shape) (deferred
 	case kind == plainLine && len(p.ambiguous) == 0:
 		return false // It does not look like an entry, so it simply continues the first line.
 	case len(p.ambiguous) < maxAmbiguous && len(l.Text) <= maxAmbiguousBytes:
-		p.ambiguous = append(p.ambiguous, markedLine{Line: *l, mark: f.mark})
+		p.ambiguous = append(p.ambiguous, markedLine{Line: *l, mark: f.mark, number: f.lineNumber})
 		p.idleSince = 0
 		return true
 	}
@@ -80,13 +81,16 @@ func (f *Framer) releaseAmbiguous(i int) {
 // replay reads deferred lines. None is deferred a second time, because that could go on without end.
 func (f *Framer) replay(lines []markedLine) {
 	savedMark := f.mark
+	savedLineNumber := f.lineNumber
 	wasReplaying := f.replaying
 	f.replaying = true
 	for i := range lines {
 		line := lines[i] // addLine changes the line, and a clone of the Framer may share the slice.
 		f.mark = line.mark
+		f.lineNumber = line.number
 		f.addLine(&line.Line)
 	}
 	f.mark = savedMark
+	f.lineNumber = savedLineNumber
 	f.replaying = wasReplaying
 }

@@ -16,6 +16,7 @@ func (f *Framer) beginAfter(current int, l *envelope.Line, kind shape, unknownPr
 	p.Text = l.Text
 	p.Time = l.Time
 	p.Mark = f.mark
+	p.Line = f.lineNumber
 	p.lastMark = f.endMark
 	p.lines = 1
 	p.lastLine = f.lineCount

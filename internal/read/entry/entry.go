@@ -21,6 +21,9 @@ type Entry struct {
 	Dated bool
 	// Mark is the caller's label for the text in which the entry began.
 	Mark int
+	// Line is the line on which the entry begins, from 1, in all the runs that its Framer has read.
+	// It is 0 for an entry of a body, or of an export that spreads its records over many lines.
+	Line int
 
 	// lastMark labels the text in which the entry's last line ended.
 	lastMark int

@@ -36,10 +36,11 @@ func (f *Framer) joinFragment(l *envelope.Line) (whole bool) {
 		}
 		return false
 	}
-	// The whole line takes the time and the mark of its first fragment.
+	// The whole line takes the time, the mark and the number of its first fragment.
 	l.Text = p.text()
 	l.Time = p.Time
 	f.mark = p.Mark
+	f.lineNumber = p.Line
 	f.fragments = slices.Delete(f.fragments, i, i+1)
 	return true
 }
@@ -51,7 +52,7 @@ func (f *Framer) beginFragments(l *envelope.Line) {
 		f.finishFragment(0)
 	}
 	f.fragments = append(f.fragments, pending{
-		Entry:      Entry{Text: l.Text, Time: l.Time, Origin: l.Origin, Mark: f.mark, lastMark: f.mark},
+		Entry:      Entry{Text: l.Text, Time: l.Time, Origin: l.Origin, Mark: f.mark, Line: f.lineNumber, lastMark: f.mark},
 		lastLine:   f.lineCount,
 		maybeWhole: l.MaybeWhole,
 	})
@@ -64,6 +65,8 @@ func (f *Framer) finishFragment(i int) {
 
 	savedMark := f.mark
 	savedEndMark := f.endMark
+	savedLineNumber := f.lineNumber
+	f.lineNumber = p.Line
 	f.mark = p.Mark
 	f.endMark = p.lastMark
 	line := envelope.Line{Text: p.text(), Time: p.Time, Origin: p.Origin}
@@ -74,6 +77,7 @@ func (f *Framer) finishFragment(i int) {
 	}
 	f.mark = savedMark
 	f.endMark = savedEndMark
+	f.lineNumber = savedLineNumber
 }
 
 // addTruncated takes a line that is known to lack its end, and emits the entry that it lands in as Incomplete.

@@ -21,6 +21,10 @@ type Framer struct {
 	// mark labels the line being read, and endMark its last fragment.
 	mark    int
 	endMark int
+	// lineNumber is the Line of an entry that begins with the line being read.
+	lineNumber int
+	// lineBreaks counts those of the runs, up to the line being read.
+	lineBreaks int
 	// line is kept here so that it is not allocated for each body.
 	line envelope.Line
 	// replaying is set while ambiguous lines are read for the second time.

@@ -34,8 +34,12 @@ func (f *Framer) WriteBody(body string, mark int) {
 func (f *Framer) WriteLine(l envelope.Line, mark int) {
 	f.mark = mark
 	f.endMark = mark
+	f.lineNumber = 0
 	f.addRecord(&l)
 }
+
+// SkipLines counts the line breaks of text that lay between two runs, and was read in another way.
+func (f *Framer) SkipLines(lineBreaks int) { f.lineBreaks += lineBreaks }
 
 // write splits text into lines and JSON documents, and unwraps them.
 // The lines of a run are marked with mark plus their offset, and those of a body with mark itself.
@@ -44,8 +48,10 @@ func (f *Framer) write(text string, mark int, isRun bool) {
 	tryIndented := true
 	for rest := text; rest != ""; {
 		f.mark = mark
+		f.lineNumber = 0
 		if isRun {
 			f.mark += len(text) - len(rest)
+			f.lineNumber = f.lineBreaks + 1
 		}
 		f.endMark = f.mark
 		raw, after, terminated := strings.Cut(rest, "\n")
@@ -57,6 +63,7 @@ func (f *Framer) write(text string, mark int, isRun bool) {
 		case len(line) > 1:
 			line = f.readDocuments(line, isRun)
 			if line == "" {
+				f.endLine(terminated)
 				rest = after
 				continue
 			}
@@ -81,7 +88,15 @@ func (f *Framer) write(text string, mark int, isRun bool) {
 		inLongLine := isRun && (!terminated || (isFirst && f.MidEntry))
 		flattened := !l.Wrapped && (isOnlyLine || inLongLine) && looksFlattened(l.Text, inLongLine || !f.Begun)
 		f.addUnwrapped(l, flattened)
+		f.endLine(terminated)
 		rest = after
+	}
+}
+
+// endLine counts a line's break. A run can end inside a long line, which then has none yet.
+func (f *Framer) endLine(terminated bool) {
+	if terminated {
+		f.lineBreaks++
 	}
 }
 
@@ -94,12 +109,21 @@ func (f *Framer) readDocuments(text string, isRun bool) (unread string) {
 		if lines == nil {
 			break
 		}
+		document := text[:len(text)-len(rest)]
+		lineNumber := f.lineNumber
+		if len(lines) > 1 && strings.Contains(document, "\n") {
+			lineNumber = 0 // Which of the document's lines holds each record is not known.
+		}
 		for i := range lines {
+			f.lineNumber = lineNumber
 			f.addRecord(&lines[i])
 		}
 		rest = strings.TrimLeft(rest, ", \t\r\n")
 		if isRun {
-			f.endMark += len(text) - len(rest)
+			used := text[:len(text)-len(rest)]
+			f.endMark += len(used)
+			f.lineBreaks += strings.Count(used, "\n")
+			f.lineNumber = f.lineBreaks + 1
 		}
 		f.mark = f.endMark
 		text = rest
@@ -110,13 +134,16 @@ func (f *Framer) readDocuments(text string, isRun bool) (unread string) {
 // addRecord takes the text of one record of a JSON wrapper or a shipper, which can be several lines.
 func (f *Framer) addRecord(record *envelope.Line) {
 	mark := f.mark
+	lineNumber := f.lineNumber
 	rest := record.Text
 	for {
 		text, after, more := strings.Cut(rest, "\n")
 		line := *record
 		line.Text = envelope.Tidy(text)
 		line.Partial = record.Partial && !more // Only the last line can lack its end.
-		f.mark = mark                          // Joining fragments moves the mark back to the first of them.
+		// Joining fragments moves the mark and the number back to the first of them.
+		f.mark = mark
+		f.lineNumber = lineNumber
 		f.addUnwrapped(&line, false)
 		if !more {
 			return
