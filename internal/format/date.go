@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/format/golog"
 	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
@@ -32,6 +33,9 @@ func FullDate(text string) (clock.Date, bool) {
 	}
 	if stamp, ok := logrus.Stamp(text); ok {
 		return logrusDate(stamp)
+	}
+	if line, ok := etcd.ParseText(text); ok {
+		return clock.Date{Time: line.Local}, true
 	}
 	return jsonDate(text)
 }

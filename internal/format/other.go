@@ -1,6 +1,7 @@
 package format
 
 import (
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/format/logrus"
 	"github.com/apiserverlog/apiserverlog/internal/format/rusttracing"
@@ -13,6 +14,9 @@ func (p *Parser) parseOther(text string) Form {
 	if p.audit.ParseLegacy(text) {
 		return p.takeAudit()
 	}
+	if line, ok := etcd.ParseText(text); ok {
+		return p.takeEtcdText(&line)
+	}
 	if line, ok := rusttracing.Parse(text); ok {
 		return p.takeRust(line)
 	}
@@ -21,6 +25,11 @@ func (p *Parser) parseOther(text string) Form {
 	}
 	if line, ok := logrus.Parse(text, p.pairs[:0]); ok {
 		return p.takeLogrus(line)
+	}
+	// Up to 3.4, etcd gives systemd's journal its messages without a header.
+	isEtcdMessage := p.findEtcdEvent("")
+	if isEtcdMessage {
+		return FormOther
 	}
 	// A line that is not understood can still show the year.
 	if date, ok := FullDate(text); ok {
@@ -39,6 +48,7 @@ func (p *Parser) takeLogrus(line logrus.Line) Form {
 	} else {
 		p.parsed.Pairs = append(klog.Pairs{{Key: "time", Value: line.Stamp}}, line.Pairs...)
 	}
+	p.findKineEvent()
 	return FormOther
 }
 

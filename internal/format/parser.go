@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/audit"
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
 	"github.com/apiserverlog/apiserverlog/internal/format/golog"
 	"github.com/apiserverlog/apiserverlog/internal/format/httplog"
@@ -28,6 +29,7 @@ type Parser struct {
 
 	pairs klog.Pairs
 	match event.Match
+	etcd  etcd.Match
 	http  httplog.Line
 	audit audit.Event
 }
@@ -111,6 +113,9 @@ func (p *Parser) parseJSON(text string) Form {
 		line.Pairs = append(line.Pairs, klog.Pair{Key: "caller", Value: line.Caller})
 	}
 	p.setPairs(line.Pairs)
+	if etcd.Wrote(text) {
+		return p.takeEtcdJSON(line.Level)
+	}
 	if traceblock.Starts(line.Message) {
 		return p.parseJSONBlock(line.Message)
 	}

@@ -99,18 +99,16 @@ func (r *Reader) group(entries []entry.Entry) Batch {
 	groupOf := map[envelope.Origin]int{}
 	dates := dateTracker{clock: &r.Clock}
 	for len(entries) > 0 {
-		n := countSameOrigin(entries)
+		origin, n := r.firstStretch(entries)
 		stretch := entries[:n:n]
 		entries = entries[n:]
 
-		origin := stretch[0].Origin
-		origin.Writer = "" // A program's stdout and stderr belong together.
 		if i, known := groupOf[origin]; known {
 			batch.Groups[i].Entries = append(batch.Groups[i].Entries, stretch...)
 		} else {
 			dates.catchUp()
 			groupOf[origin] = len(batch.Groups)
-			batch.Groups = append(batch.Groups, Group{Origin: origin.Within(r.origin), Evidence: r.Clock.Evidence, Entries: stretch})
+			batch.Groups = append(batch.Groups, Group{Origin: origin, Evidence: r.Clock.Evidence, Entries: stretch})
 		}
 		for i := range stretch {
 			dates.see(&stretch[i])
@@ -120,12 +118,25 @@ func (r *Reader) group(entries []entry.Entry) Batch {
 	return batch
 }
 
-func countSameOrigin(entries []entry.Entry) int {
-	n := 1
-	for n < len(entries) && entries[n].Origin.Same(&entries[0].Origin) {
-		n++
+// firstStretch returns the origin of the first entry, and how many entries in a row have it.
+func (r *Reader) firstStretch(entries []entry.Entry) (origin envelope.Origin, n int) {
+	first := &entries[0]
+	origin = first.Origin.Within(r.origin)
+	origin.Writer = "" // A program's stdout and stderr belong together.
+	isUnnamed := origin.Service == ""
+	if isUnnamed {
+		origin.Service = envelope.ServiceOfText(first.Text)
 	}
-	return n
+	for n = 1; n < len(entries); n++ {
+		next := &entries[n]
+		if !next.Origin.Same(&first.Origin) {
+			break
+		}
+		if isUnnamed && envelope.ServiceOfText(next.Text) != origin.Service {
+			break
+		}
+	}
+	return origin, n
 }
 
 // dateTracker keeps a clock in step with entries without parsing them.

@@ -117,6 +117,9 @@ func originOf(out output, from recordContext) envelope.Origin {
 	}
 	origin := fromWrapper.Within(source.origin)
 	origin.Writer = "" // A program's stdout and stderr belong together.
+	if origin.Service == "" && out.entry != nil {
+		origin.Service = envelope.ServiceOfText(out.entry.Text)
+	}
 	return origin
 }
 

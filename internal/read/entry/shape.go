@@ -3,6 +3,7 @@ package entry
 import (
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/format/golog"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/format/logrus"
@@ -38,7 +39,7 @@ func shapeOf(line string) shape {
 		return dumpStart
 	case golog.HasStamp(line), logrus.IsOnTerminal(line), strings.HasPrefix(line, "[restful] "):
 		return loneLine
-	case rusttracing.Starts(line), isLegacyAudit(line):
+	case rusttracing.Starts(line), isLegacyAudit(line), etcd.StartsText(line):
 		return loneLine
 	}
 	return plainLine
@@ -64,7 +65,7 @@ func printsDate(line string) bool {
 	case '{', 'L', 't':
 		return true
 	}
-	return golog.HasStamp(line) || logrus.IsOnTerminal(line)
+	return golog.HasStamp(line) || logrus.IsOnTerminal(line) || etcd.StartsText(line)
 }
 
 // Recognizes reports whether any line of text has a wrapper or a start that we know.

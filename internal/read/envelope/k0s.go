@@ -3,6 +3,7 @@ package envelope
 import (
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 )
 
@@ -16,8 +17,8 @@ func unwrapK0s(l *Line) bool {
 	pairs, _ := klog.ParsePairs(l.Text, nil)
 	component := pairs.Get("component")
 	message := pairs.Get("msg")
-	// k0s's own lines name a component too, but have neither a stream nor a klog header.
-	isPassedOn := pairs.Get("stream") != "" || klog.HasStamp(message)
+	// k0s's own lines name a component too, but have neither a stream nor another logger's header.
+	isPassedOn := pairs.Get("stream") != "" || klog.HasStamp(message) || etcd.Wrote(message)
 	if component == "" || !isPassedOn {
 		return false
 	}

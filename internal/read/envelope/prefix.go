@@ -3,6 +3,7 @@ package envelope
 import (
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 )
@@ -11,7 +12,7 @@ import (
 const MaxPrefix = 512
 
 // PrefixLen finds an unknown wrapper by what follows it: a klog header, a line
-// of a block or a JSON entry. It returns 0 if there is none.
+// of a block, a JSON entry or etcd's text. It returns 0 if there is none.
 func PrefixLen(line string) int {
 	for i := 1; i < len(line) && i <= MaxPrefix; i++ {
 		before := line[i-1]
@@ -23,7 +24,7 @@ func PrefixLen(line string) int {
 		}
 		rest := line[i:]
 		_, _, numbered := traceblock.CutNumber(rest)
-		if numbered || klog.IsHeader(rest) || StartsJSONEntry(rest) {
+		if numbered || klog.IsHeader(rest) || StartsJSONEntry(rest) || etcd.StartsText(rest) {
 			return i
 		}
 	}
