@@ -26,13 +26,24 @@ type browser struct {
 	ctx context.Context
 }
 
-// open reports on some logs and loads the page. The test fails if the page throws, breaks its policy or loads anything.
+// open reports on some logs and loads the page.
 func open(t *testing.T, logs ...string) browser {
 	t.Helper()
-	chromium := harness.Program(t, "chromium")
-	path := filepath.Join(t.TempDir(), "report.html")
+	return load(t, writePage(t, logs...))
+}
+
+func writePage(t *testing.T, logs ...string) (path string) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "report.html")
 	output, err := exec.Command(harness.Command, append([]string{"report", "--html", path}, logs...)...).CombinedOutput()
 	require.NoError(t, err, string(output))
+	return path
+}
+
+// load shows a page. The test fails if the page throws, breaks its policy or loads anything.
+func load(t *testing.T, path string) browser {
+	t.Helper()
+	chromium := harness.Program(t, "chromium")
 
 	// Not t.TempDir, which fails the test if a child of Chromium still writes as it is removed.
 	profile, err := os.MkdirTemp("", "chromium")

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/format"
@@ -49,15 +50,35 @@ func (e *entry) isWebhookFailure() bool {
 
 func (e *entry) errorType() string { return clip.Prefix(e.Detail(attr.ErrorType).Text, clip.Short) }
 
-// example is the entry's first line, and the error that a structured message holds apart.
-func (e *entry) example() string {
-	message, _, _ := strings.Cut(clip.Prefix(e.Message, 4*clip.Long), "\n")
-	for _, key := range [...]string{"err", "error"} {
-		if text := e.textPair(key); text != "" {
-			return message + ": " + clip.Prefix(text, 4*clip.Long)
+// example is exampleWithin for a sentence of the report.
+func (e *entry) example() string { return e.exampleWithin(clip.Long) }
+
+// exampleWithin is the entry's message and the error that a structured message holds apart, on one line.
+// It cuts the middle, because Go puts the innermost reason last.
+func (e *entry) exampleWithin(bytes int) string {
+	message := e.Message
+	if e.Event == attr.EventCrash {
+		// The runtime prints the reason first, and then registers and stacks.
+		message, _, _ = strings.Cut(message, "\n")
+	}
+	text := oneLine(message)
+	if reason := cmp.Or(e.textPair("err"), e.textPair("error")); reason != "" {
+		text += ": " + oneLine(reason)
+	}
+	return clip.Ends(text, bytes-len("…"))
+}
+
+// oneLine joins the lines of a message such as gRPC's, whose reason is on the last. It leaves out a stack.
+func oneLine(message string) string {
+	message, _, _ = strings.Cut(message, "\ngoroutine ")
+	var lines []string
+	for line := range strings.Lines(clip.Ends(message, 8*clip.Long)) {
+		line = strings.TrimSpace(line)
+		if line != "" {
+			lines = append(lines, line)
 		}
 	}
-	return message
+	return strings.Join(lines, " ")
 }
 
 // textPair returns the last value of a key, or "" if that is a number or other JSON.

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apiserverlog/apiserverlog/internal/profile"
 	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
+
+const noSlowRequest = "No slow request is in this log."
 
 var causePhrases = map[string]string{
 	cause.Etcd.String():     "waited on etcd",
@@ -23,11 +24,13 @@ var causePhrases = map[string]string{
 // findings answers "what was slow, for whom, and why?" in sentences. There is always a first one.
 func findings(r *Report) []string {
 	if r.Entries == 0 {
-		return []string{"The log holds no entries of " + r.Service + "."}
+		return []string{noEntriesFinding(r)}
 	}
 	all := []string{slowFinding(r), whoFinding(r), stallFinding(r), etcdFinding(r), failureFinding(r), fatalFinding(r)}
 	return slices.DeleteFunc(all, func(s string) bool { return s == "" })
 }
+
+func noEntriesFinding(r *Report) string { return "The log holds no entries of " + r.Service + "." }
 
 func slowFinding(r *Report) string {
 	var requests, blocks []string
@@ -39,7 +42,7 @@ func slowFinding(r *Report) string {
 			blocks = append(blocks, words.Number(c.UnattachedBlocks)+" "+causePhrases[c.Cause])
 		}
 	}
-	finding := "No slow request is in this log."
+	finding := noSlowRequest
 	if r.SlowRequests > 0 {
 		finding = words.Plural(r.SlowRequests, "slow request") + ": " + strings.Join(requests, ", ") + "."
 	}
@@ -90,18 +93,10 @@ func stallFinding(r *Report) string {
 
 // etcdFinding lifts what etcd itself answered out of the list of errors.
 func etcdFinding(r *Report) string {
-	answers := profile.NewCounter(maxErrorTypes)
-	for _, p := range r.Problems {
-		for _, t := range p.ErrorTypes {
-			if answer, ok := strings.CutPrefix(t.Name, "etcd_"); ok {
-				answers.Add(strings.ReplaceAll(answer, "_", " "), t.Count)
-			}
-		}
-	}
-	if answers.Len() == 0 {
+	if len(r.etcdErrors) == 0 {
 		return ""
 	}
-	return "Errors from etcd: " + words.Counts(answers.Counts(maxErrorTypes), 3) + "."
+	return "Errors from etcd: " + words.Counts(r.etcdErrors, 3) + "."
 }
 
 func fatalFinding(r *Report) string {

@@ -18,6 +18,8 @@ const maxErrorTypes = 40
 // ProblemList is the warnings and errors, grouped.
 type ProblemList struct {
 	Problems []Problem `json:"problems"`
+	// etcdErrors counts each failure once, however many problems report it.
+	etcdErrors []Count
 }
 
 // Problem is a group of warnings or errors.
@@ -31,11 +33,14 @@ type Problem struct {
 	Example  string    `json:"example"`
 	// ErrorTypes tells apart the causes that one event can have.
 	ErrorTypes []Count `json:"error_types"`
+	// Harmless marks the lines that a healthy server logs as it starts.
+	Harmless bool `json:"harmless"`
 }
 
 type problems struct {
 	ignoresRequests
-	groups profile.Tally[problemGroup]
+	groups     profile.Tally[problemGroup]
+	etcdErrors etcdErrors
 }
 
 type problemGroup struct {
@@ -43,19 +48,26 @@ type problemGroup struct {
 	source     string
 	example    string
 	severity   format.Severity
+	harmless   bool
 	count      int64
 	seen       clock.Interval
 	errorTypes profile.Counter
 }
 
-// weight ranks by severity, then by count.
-func (g *problemGroup) weight() float64 { return float64(g.severity)*1e12 + float64(g.count) }
+// weight ranks by severity, then by count. A harmless group comes after all others.
+func (g *problemGroup) weight() float64 {
+	if g.harmless {
+		return float64(g.count)
+	}
+	return float64(g.severity)*1e12 + float64(g.count)
+}
 
 func newProblems() *problems {
-	return &problems{groups: profile.NewTally(maxNames, (*problemGroup).weight)}
+	return &problems{groups: profile.NewTally(maxNames, (*problemGroup).weight), etcdErrors: etcdErrors{}}
 }
 
 // addEntry groups by severity and by event, else by the line that logged, else by the message's start.
+// Harmless lines form groups of their own, so that they cannot hide a fault with the same event.
 func (p *problems) addEntry(e *entry) {
 	if e.problem == format.NoSeverity {
 		return
@@ -64,12 +76,15 @@ func (p *problems) addEntry(e *entry) {
 	if e.Event == "" && e.Caller.File != "" {
 		source = clip.Prefix(path.Base(e.Caller.File), clip.Short) + ":" + strconv.Itoa(e.Caller.Line)
 	}
-	group := p.groups.Row(e.problem.String() + cmp.Or(e.Event, source, clip.Prefix(e.Message, clip.Short)))
+	p.etcdErrors.add(e)
+	harmless := e.isHarmless()
+	group := p.groups.Row(strconv.FormatBool(harmless) + e.problem.String() + cmp.Or(e.Event, source, clip.Prefix(e.Message, clip.Short)))
 	if group.count == 0 {
 		*group = problemGroup{
 			event:      e.Event,
 			source:     source,
-			example:    clip.Copy(e.example(), 2*clip.Long),
+			example:    e.exampleWithin(2 * clip.Long),
+			harmless:   harmless,
 			severity:   e.problem,
 			errorTypes: profile.NewCounter(maxErrorTypes),
 		}
@@ -81,6 +96,7 @@ func (p *problems) addEntry(e *entry) {
 
 func (p *problems) fill(r *Report) {
 	r.Problems = []Problem{}
+	r.etcdErrors = p.etcdErrors.counts()
 	for _, named := range p.groups.Heaviest(maxListed) {
 		group := named.Row
 		r.Problems = append(r.Problems, Problem{
@@ -92,6 +108,7 @@ func (p *problems) fill(r *Report) {
 			Last:       clock.In(r.zone, group.seen.End),
 			Example:    group.example,
 			ErrorTypes: group.errorTypes.Counts(maxErrorTypes),
+			Harmless:   group.harmless,
 		})
 	}
 	if p.groups.Pruned {

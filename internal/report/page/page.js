@@ -15,6 +15,9 @@
  *   unattached: boolean, incomplete: boolean, status: number, client: string, resource: string, webhook: string,
  *   path: string, user_agent: string, address: string, audit_id: string, spans: Span[], spans_left_out: number,
  *   entries: {severity: string, text: string}[], entries_left_out: number}} Trace
+ * @typedef {{kind: string, summary: string, start: string, end: string, basis: string, next_step: string,
+ *   culprits: {type: string, name: string}[], affected: {name: string, count: number, nodes?: number}[],
+ *   evidence: {text: string, file?: string, line?: number}[], flow_schema?: string}} Incident
  * @typedef {{causes: Set<string>, failed: boolean, stall: Stall | null, buckets: [number, number] | null,
  *   share: {key: "client" | "resource" | "webhook", name: string} | null}} Filter
  * @typedef {Node | string | false} Child
@@ -122,6 +125,57 @@ function table(id, titles, rows) {
   section(id, rows.length ? [element("table", "", head, ...body)] : []);
 }
 
+// The incidents.
+
+/** Writes from when to when, with the date once if it does not change. @param {Incident} incident */
+function period({ start, end }) {
+  // Go writes a time that is not known as the year 1.
+  if (!start || start.startsWith("0001")) return "no times";
+  const from = `${start.slice(0, 10)} ${start.slice(11, 19)}`;
+  const seconds = (Date.parse(end) - Date.parse(start)) / 1000;
+  if (!(seconds > 0)) return `${from} ${report.timezone}`;
+  const day = end.slice(0, 10) === start.slice(0, 10) ? "" : `${end.slice(0, 10)} `;
+  return `${from} to ${day}${end.slice(11, 19)} ${report.timezone} (${duration(seconds)})`;
+}
+
+/** Offers a manifest to copy. What is copied is what is shown. @param {string} manifest */
+function copyable(manifest) {
+  const text = element("pre", "", manifest);
+  const copy = button("copy", async () => {
+    try {
+      await navigator.clipboard.writeText(text.textContent);
+      fill(copy, "Copied");
+    } catch {
+      // A browser can refuse the clipboard, and has none for a page that came over plain HTTP.
+      getSelection()?.selectAllChildren(text);
+      fill(copy, "Selected: press Ctrl+C or ⌘C");
+    }
+  }, "Copy");
+  copy.setAttribute("aria-live", "polite");
+  return element("div", "", element("p", "", "Review it, then give it to kubectl apply."), copy, text);
+}
+
+/** @param {Incident} incident */
+function incidentCard(incident) {
+  const culprits = incident.culprits.map((c) => element("div", "", `${c.type.replaceAll("_", " ")} `, element("b", "", c.name)));
+  const affected = incident.affected.map((client) =>
+    element("li", "", client.name, client.nodes ? ` on ${plural(client.nodes, "node")}` : "", element("span", "muted", ` ×${number(client.count)}`)));
+  const evidence = incident.evidence.map(({ text, file, line }) =>
+    element("li", "", text, " ", file ? element("small", "place", line ? `${file}:${line}` : file) : ""));
+  /** @param {string} label @param {Child} value */
+  const fact = (label, value) => (value ? [element("dt", "", label), element("dd", "", value)] : []);
+  return element("article", "card incident",
+    element("p", "when", element("b", "kind", incident.kind), element("span", "", period(incident)),
+      element("span", "", incident.basis === "inferred" ? "inferred from a pattern" : "shown by the log")),
+    element("h2", "", incident.summary),
+    element("dl", "",
+      ...fact("Culprit", culprits.length ? element("div", "", ...culprits) : "The log names none."),
+      ...fact("Affected", affected.length > 0 && element("ul", "affected", ...affected)),
+      ...fact("Evidence", evidence.length > 0 && element("ul", "", ...evidence)),
+      ...fact("Next step", incident.next_step),
+      ...fact("FlowSchema", incident.flow_schema ? copyable(incident.flow_schema) : false)));
+}
+
 // The summary.
 
 function drawHeader() {
@@ -227,7 +281,7 @@ function drawShares(id, key, shares) {
     };
     const parts = CAUSES.map((cause) => cause in share.causes && sized(element("i", `fill ${cause}`), "width", share.causes[cause] / share.requests));
     return button("share", choose,
-      element("span", "split", clipped("span", share.name), element("small", "", `${number(share.requests)} · ${duration(share.seconds)}`)),
+      element("span", "split", element("span", "name", share.name), element("small", "", `${number(share.requests)} · ${duration(share.seconds)}`)),
       sized(element("span", "stack", ...parts), "width", share.seconds / shares[0].seconds));
   }));
 }
@@ -238,7 +292,8 @@ function drawTables() {
   table("failures", ["Count", "Status", "Request", "Client"], report.failures.map((f) =>
     [number(f.count), tag(f.status === 429 ? "warning" : "error", String(f.status)), f.request, f.client]));
   table("problems", ["Count", "Severity", "Event or source", "First", "Last", "Example"], report.problems.map((p) =>
-    [number(p.count), tag(severityColour(p.severity), p.severity), element("div", "", element("b", "", p.event || p.source), element("div", "", element("small", "", listed(p.error_types)))),
+    [number(p.count), p.harmless ? tag("unknown", `${p.severity} · harmless`) : tag(severityColour(p.severity), p.severity),
+      element("div", "", element("b", "", p.event || p.source), element("div", "", element("small", "", listed(p.error_types)))),
       clock(p.first), clock(p.last), p.example]));
 }
 
@@ -306,7 +361,7 @@ function traceRow(trace, longest) {
   const row = button(`row ${trace.slow ? trace.cause : "error"}`, choose,
     element("span", "split", clipped("b", trace.name),
       element("span", "", hasFailed(trace) && element("b", "alarm error", `${trace.status} · `), duration(trace.seconds))),
-    element("span", "split", clipped("small", trace.unattached ? "unattached block" : trace.client), element("small", "", clock(trace.start, 2))),
+    element("span", "split", element("small", "name", trace.unattached ? "unattached block" : trace.client), element("small", "", clock(trace.start, 2))),
     sized(element("i", "fill"), "width", trace.seconds / longest));
   press(row, trace === selected);
   return row;
@@ -371,6 +426,7 @@ function listenToFilters() {
 }
 
 drawHeader();
+section("incidents", report.incidents.map(incidentCard));
 drawTimeline();
 drawStalls();
 drawShares("clients", "client", report.clients);

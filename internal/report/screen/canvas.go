@@ -2,6 +2,7 @@ package screen
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/width"
@@ -72,25 +73,75 @@ func (s *canvas) line(cells ...cell) {
 	s.out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 }
 
-func (s *canvas) fits(cells []cell) bool {
-	columns := len(gap) * (len(cells) - 1)
+func (s *canvas) lines() int { return strings.Count(s.out.String(), "\n") }
+
+// room is the number of columns that some cells leave for one more.
+func (s *canvas) room(cells []cell) int {
+	columns := s.width
 	for _, c := range cells {
-		columns += cmp.Or(max(c.width, -c.width), columnsOf(c.text))
+		columns -= cmp.Or(max(c.width, -c.width), columnsOf(c.text)) + len(gap)
 	}
-	return columns <= s.width
+	return columns
 }
 
-// paragraph wraps text at its spaces.
+func (s *canvas) fits(cells []cell) bool { return s.room(cells)+len(gap) >= 0 }
+
+// paragraph wraps text, of which it cuts the middle if it would fill more than a few lines.
 func (s *canvas) paragraph(text string, as style) {
-	line := ""
-	for word := range strings.SplitSeq(terminal.Safe(text, 4*s.width), " ") {
-		if line != "" && columnsOf(line)+1+columnsOf(word) > s.width {
-			s.line(cell{text: line, style: as})
-			line = ""
+	s.wrap(nil, fitEnds(text, 5*s.width), as)
+}
+
+// wrap prints all of a text beside a margin, whose cells are blank after the first line.
+// It breaks lines at spaces, and inside a word that is longer than a line.
+func (s *canvas) wrap(margin []cell, text string, as style) {
+	room := s.room(margin)
+	margin = slices.Clone(margin)
+	text = terminal.Escape(text)
+	for text != "" {
+		line := leading(text, room)
+		isInsideWord := len(line) < len(text) && text[len(line)] != ' '
+		if space := strings.LastIndexByte(line, ' '); isInsideWord && space > 0 {
+			line = line[:space]
 		}
-		line = strings.TrimLeft(line+" "+word, " ")
+		s.line(append(margin, cell{text: line, style: as})...)
+		text = strings.TrimLeft(text[len(line):], " ")
+		for i := range margin {
+			margin[i].text = ""
+		}
 	}
-	s.line(cell{text: line, style: as})
+}
+
+// fitEnds makes text safe, and cuts its middle to leave a number of columns.
+func fitEnds(text string, columns int) string {
+	text = terminal.Escape(text)
+	if columnsOf(text) <= columns {
+		return text
+	}
+	start := leading(text, columns/2) + "…"
+	return start + trailing(text, columns-columnsOf(start))
+}
+
+// leading returns as much of a text's start as fits in a number of columns.
+func leading(text string, columns int) string {
+	for i, r := range text {
+		columns -= columnsOf(string(r))
+		if columns < 0 {
+			return text[:i]
+		}
+	}
+	return text
+}
+
+// trailing returns as much of a text's end as fits in a number of columns.
+func trailing(text string, columns int) string {
+	excess := columnsOf(text) - columns
+	for i, r := range text {
+		if excess <= 0 {
+			return text[i:]
+		}
+		excess -= columnsOf(string(r))
+	}
+	return ""
 }
 
 // fit makes text safe, and cuts it to a number of columns.

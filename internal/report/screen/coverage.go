@@ -10,13 +10,17 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/report/words"
 )
 
-func drawCoverage(s *canvas, r *report.Report) {
-	covered := "no times"
-	if !r.First.IsZero() {
-		last := strings.TrimPrefix(r.Last.Format(time.DateTime), r.First.Format(time.DateOnly)+" ")
-		covered = fmt.Sprintf("%s to %s %s (%s)", r.First.Format(time.DateTime), last, r.Timezone, words.Seconds(r.Last.Sub(r.First).Seconds()))
+// period writes from when to when, with the date once if it does not change.
+func period(r *report.Report, start, end time.Time) string {
+	if start.IsZero() {
+		return "no times"
 	}
-	s.paragraph(r.Service+" "+cmp.Or(strings.Join(first(r.Versions, 3), ", "), "(version not logged)")+" · "+covered, plain)
+	last := strings.TrimPrefix(end.Format(time.DateTime), start.Format(time.DateOnly)+" ")
+	return fmt.Sprintf("%s to %s %s (%s)", start.Format(time.DateTime), last, r.Timezone, words.Seconds(end.Sub(start).Seconds()))
+}
+
+func drawCoverage(s *canvas, r *report.Report) {
+	s.paragraph(r.Service+" "+cmp.Or(strings.Join(first(r.Versions, 3), ", "), "(version not logged)")+" · "+period(r, r.First, r.Last), plain)
 	life := "no start logged"
 	if r.StartCount > 0 {
 		life = fmt.Sprintf("%s, %s", words.Plural(r.StartCount, "start"), words.Plural(r.Restarts, "restart"))

@@ -17,8 +17,10 @@ func drawFailures(s *canvas, r *report.Report, most int) {
 		return
 	}
 	counts := widest(failures, s.width, func(f report.Failure) string { return words.Number(f.Count) })
-	names := widest(failures, s.width/2, func(f report.Failure) string { return f.Request })
-	for _, f := range failures {
-		s.line(indent, cell{words.Number(f.Count), plain, -counts}, cell{strconv.Itoa(f.Status), red, 5}, cell{f.Request, plain, names}, cell{text: f.Client})
+	requests := fitNames(failures, s.width/2, func(f report.Failure) string { return f.Request })
+	for i, f := range failures {
+		cells := []cell{indent, {words.Number(f.Count), plain, -counts}, {strconv.Itoa(f.Status), red, 5}, {requests[i], plain, widestText(requests)}}
+		clients := fitNames(failures, s.room(cells), func(f report.Failure) string { return f.Client })
+		s.line(append(cells, cell{text: clients[i]})...)
 	}
 }

@@ -3,7 +3,7 @@ package screen
 
 import (
 	"io"
-	"strings"
+	"math"
 
 	"github.com/apiserverlog/apiserverlog/internal/report"
 	"github.com/apiserverlog/apiserverlog/internal/report/words"
@@ -15,30 +15,51 @@ const (
 	screenLines = 50
 )
 
-// layout is how many rows each list gets.
-type layout struct{ stalls, slowest, spans, shares, webhooks, failures, problems int }
+// layout is how many rows each list gets below the incidents. A list with none is left out.
+type layout struct{ findings, stalls, slowest, spans, shares, webhooks, failures, problems, notes int }
+
+const all = math.MaxInt
 
 // layouts are tried in turn until one fits the screen.
-var layouts = []layout{{5, 5, 10, 5, 6, 3, 8}, {4, 5, 8, 4, 5, 2, 6}, {3, 4, 7, 4, 4, 2, 5}, {3, 3, 6, 3, 4, 1, 4}, {2, 3, 5, 3, 3, 1, 3}, {2, 2, 4, 2, 2, 1, 3}}
+var layouts = []layout{
+	{all, 5, 5, 10, 5, 6, 3, 8, all},
+	{all, 4, 5, 8, 4, 5, 2, 6, all},
+	{all, 3, 4, 7, 4, 4, 2, 5, all},
+	{all, 3, 3, 6, 3, 4, 1, 4, all},
+	{all, 2, 3, 5, 3, 3, 1, 3, all},
+	{all, 2, 2, 4, 2, 2, 1, 3, all},
+	{all, 1, 1, 3, 2, 2, 1, 2, all},
+	{all, 0, 1, 3, 0, 2, 1, 2, all},
+	{all, 0, 1, 3, 0, 0, 0, 2, all},
+	{all, 0, 0, 0, 0, 0, 0, 2, all},
+	{all, 0, 0, 0, 0, 0, 0, 0, all},
+	{1, 0, 0, 0, 0, 0, 0, 0, all},
+	{notes: 1},
+	{},
+}
 
 // Write writes one screen for a terminal that is so many columns wide.
 func Write(w io.Writer, r *report.Report, columns int, colour bool) error {
-	var text string
+	opening := &canvas{width: min(max(columns, minColumns), maxColumns), colour: colour}
+	drawOpening(opening, r)
+	var figures *canvas
 	for _, rows := range layouts {
-		s := &canvas{width: min(max(columns, minColumns), maxColumns), colour: colour}
-		draw(s, r, rows)
-		text = s.out.String()
-		if strings.Count(text, "\n") <= screenLines {
+		figures = &canvas{width: opening.width, colour: colour}
+		drawFigures(figures, r, rows)
+		if opening.lines()+figures.lines() <= screenLines {
 			break
 		}
 	}
-	_, err := io.WriteString(w, text)
+	_, err := io.WriteString(w, opening.out.String()+figures.out.String())
 	return err
 }
 
-func draw(s *canvas, r *report.Report, rows layout) {
-	s.paragraph(r.Findings[0], bold)
-	for _, finding := range r.Findings[1:] {
+func drawFigures(s *canvas, r *report.Report, rows layout) {
+	findings := first(r.FurtherFindings(), rows.findings)
+	if len(r.Incidents) > 0 && len(findings) > 0 {
+		s.line()
+	}
+	for _, finding := range findings {
 		s.paragraph(finding, plain)
 	}
 	if r.Entries > 0 {
@@ -51,10 +72,11 @@ func draw(s *canvas, r *report.Report, rows layout) {
 	drawWebhooks(s, r, rows.webhooks)
 	drawFailures(s, r, rows.failures)
 	drawProblems(s, r, rows.problems)
-	if len(r.Notes) > 0 {
+	notes := first(r.Notes, rows.notes)
+	if len(notes) > 0 {
 		s.line()
 	}
-	for _, note := range r.Notes {
+	for _, note := range notes {
 		s.paragraph(note, dim)
 	}
 }
@@ -63,7 +85,7 @@ var indent = cell{}
 
 // heading starts a section that shows some rows of a total, or reports that there is nothing to show.
 func heading(s *canvas, title string, shown int, total int64) bool {
-	if total == 0 {
+	if shown == 0 {
 		return false
 	}
 	s.line()
@@ -84,6 +106,10 @@ func widest[Row any](rows []Row, limit int, text func(Row) string) int {
 		columns = max(columns, columnsOf(fit(text(row), limit)))
 	}
 	return columns
+}
+
+func widestText(texts []string) int {
+	return widest(texts, maxColumns, func(text string) string { return text })
 }
 
 func causeCell(name string) cell { return cell{name, causeStyles[name], len("response")} }

@@ -6,7 +6,7 @@ import (
 )
 
 func drawShares(s *canvas, r *report.Report, most int) {
-	if r.SlowRequests == 0 {
+	if r.SlowRequests == 0 || most == 0 {
 		return
 	}
 	var causes []report.Share
@@ -24,7 +24,8 @@ func drawShares(s *canvas, r *report.Report, most int) {
 	for i := range tables {
 		table := &tables[i]
 		table.shares = first(table.shares, most)
-		table.nameWidth = widest(table.shares, table.nameWidth, func(one report.Share) string { return one.Name })
+		table.names = fitNames(table.shares, table.nameWidth, func(one report.Share) string { return one.Name })
+		table.nameWidth = widestText(table.names)
 		header = append(header, cell{table.title, bold, table.nameWidth + figuresWidth + len(gap)})
 		rows = max(rows, len(table.shares))
 	}
@@ -47,6 +48,8 @@ type shareTable struct {
 	title     string
 	shares    []report.Share
 	nameWidth int
+	// names are those of the shares, cut to nameWidth.
+	names []string
 }
 
 // chooseTables leaves the causes out of a narrow screen, because the first finding names them too.
@@ -54,17 +57,21 @@ func chooseTables(s *canvas, r *report.Report, causes []report.Share, figuresWid
 	const leastRoom = 24
 	room := s.width - 3*(figuresWidth+2*len(gap)) - len("response")
 	if room >= leastRoom {
-		return []shareTable{{"CAUSES", causes, len("response")}, {"CLIENTS", r.Clients, room * 3 / 5}, {"RESOURCES", r.Resources, room * 2 / 5}}
+		return []shareTable{
+			{title: "CAUSES", shares: causes, nameWidth: len("response")},
+			{title: "CLIENTS", shares: r.Clients, nameWidth: room * 3 / 5},
+			{title: "RESOURCES", shares: r.Resources, nameWidth: room * 2 / 5},
+		}
 	}
 	room = s.width - 2*(figuresWidth+2*len(gap))
-	return []shareTable{{"CLIENTS", r.Clients, room / 2}, {"RESOURCES", r.Resources, room / 2}}
+	return []shareTable{{title: "CLIENTS", shares: r.Clients, nameWidth: room / 2}, {title: "RESOURCES", shares: r.Resources, nameWidth: room / 2}}
 }
 
 // cells returns a row of the table, which is blank past its end.
 func (t shareTable) cells(row, countWidth int) []cell {
 	var name, count, total string
 	if row < len(t.shares) {
-		name = t.shares[row].Name
+		name = t.names[row]
 		count = words.Number(t.shares[row].Requests)
 		total = words.Seconds(t.shares[row].Seconds)
 	}

@@ -18,12 +18,11 @@ func drawSlowest(s *canvas, r *report.Report, rows layout) {
 	if !heading(s, "SLOWEST", len(traces), r.SlowRequests+r.UnattachedBlocks) {
 		return
 	}
-	names := widest(traces, s.width/4, func(t report.Trace) string { return t.Name })
-	clients := widest(traces, s.width, who)
+	names := fitNames(traces, s.width/4, func(t report.Trace) string { return t.Name })
 	for i, t := range traces {
-		cells := []cell{
-			indent, causeCell(t.Cause), {text: r.Clock(t.Start)}, {words.Seconds(t.Seconds), bold, -8}, {t.Name, plain, names}, {who(t), plain, clients},
-		}
+		cells := []cell{indent, causeCell(t.Cause), {text: r.Clock(t.Start)}, {words.Seconds(t.Seconds), bold, -8}, {names[i], plain, widestText(names)}}
+		clients := fitNames(traces, s.room(cells), who)
+		cells = append(cells, cell{clients[i], plain, widestText(clients)})
 		// Half an id is of no use.
 		id := cell{text: t.TraceID, style: dim}
 		if t.AuditID != "" && s.fits(append(cells, id)) {

@@ -17,7 +17,7 @@ func drawStalls(s *canvas, r *report.Report, most int) {
 			what = words.Counts(one.Webhooks, 2)
 		}
 		if len(one.Clients) > 0 {
-			what += " by " + words.Counts(one.Clients, 3)
+			what += " by " + dropAccountPrefix(words.Counts(one.Clients, 3))
 		}
 		if one.During != "" {
 			what = "(during the " + one.During + " stall) " + what

@@ -27,7 +27,7 @@ func drawWebhooks(s *canvas, r *report.Report, most int) {
 	}
 	// The name is what an operator searches for, so it gives way last.
 	names := widest(webhooks, s.width-len(gap), func(w report.Webhook) string { return w.Name })
-	outcomes := widest(webhooks, s.width, func(w report.Webhook) string { return outcomesOf(w) })
+	outcomes := widest(webhooks, s.width, outcomesOf)
 	for _, w := range webhooks {
 		s.line(indent, cell{w.Name, causeStyles["webhook"], names}, cell{outcomesOf(w), plain, outcomes}, cell{text: words.Counts(w.ErrorTypes, 3), style: dim})
 	}

@@ -2,6 +2,7 @@
 package terminal
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,6 +28,9 @@ func Safe(text string, width int) string {
 	}
 	return string(safe)
 }
+
+// Escape is Safe for text that must not be cut.
+func Escape(text string) string { return Safe(text, math.MaxInt) }
 
 // escape spells a character as Go source does, such as \n or \u202e.
 func escape(r rune) string {

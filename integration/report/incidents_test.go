@@ -1,0 +1,100 @@
+package report_test
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const calmStart = "I0305 12:00:00.000000       1 server.go:1] Version: v1.34.3\n" +
+	"W0305 12:00:01.000000       1 a.go:1] Skipping API a/v1 because it has no resources.\n" +
+	"W0305 12:00:02.000000       1 b.go:1] something new\n"
+
+// openWithIncidents loads a calm log's page after putting some incidents into its data.
+func openWithIncidents(t *testing.T, incidents string) browser {
+	t.Helper()
+	path := writePage(t, writeLog(t, calmStart))
+	page, err := os.ReadFile(path)
+	require.NoError(t, err)
+	// Marshal escapes markup, as the command does.
+	escaped, err := json.Marshal(json.RawMessage(incidents))
+	require.NoError(t, err)
+	before, after, found := strings.Cut(string(page), `"incidents":[]`)
+	require.True(t, found)
+	require.NoError(t, os.WriteFile(path, []byte(before+`"incidents":`+string(escaped)+after), 0o600))
+	return load(t, path)
+}
+
+const twoIncidents = `[{
+	"kind": "client.overload", "summary": "scanner probably overloaded the server.", "basis": "inferred",
+	"start": "2024-03-05T23:59:50Z", "end": "2024-03-06T00:00:10Z",
+	"culprits": [{"type": "client", "name": "scanner"}],
+	"affected": [{"name": "kubelet", "count": 1200, "nodes": 40}, {"name": "alice", "count": 3}],
+	"evidence": [{"text": "Its calls rose."}, {"text": "A slow range", "file": "etcd.log", "line": 1234}],
+	"next_step": "Use an informer.", "flow_schema": "kind: FlowSchema\nmetadata:\n  name: \"scanner\"\n"
+}, {
+	"kind": "audit.loss", "summary": "Audit events were lost.", "basis": "shown",
+	"start": "0001-01-01T00:00:00Z", "end": "0001-01-01T00:00:00Z",
+	"culprits": [], "affected": [], "evidence": [], "next_step": "Free the disk."
+}]`
+
+func TestThePageOpensOnAllOfEachIncident(t *testing.T) {
+	b := openWithIncidents(t, twoIncidents)
+	cards := b.texts("header .incident")
+	require.Len(t, cards, 2)
+	for _, fact := range []string{
+		"client.overload", "2024-03-05 23:59:50 to 2024-03-06 00:00:10 UTC (20.0 s)", "inferred", "scanner probably overloaded the server.",
+		"client scanner", "kubelet on 40 nodes ×1,200", "alice ×3", "Its calls rose.", "A slow range etcd.log:1234", "Use an informer.",
+	} {
+		assert.Contains(t, cards[0], fact)
+	}
+	assert.Regexp(t, `(?s)audit.loss.*no times.*The log names none.\s+Next step\s+Free the disk.$`, cards[1])
+}
+
+func TestTheFlowSchemaCanBeCopied(t *testing.T) {
+	const manifest = "kind: FlowSchema\nmetadata:\n  name: \"scanner\"\n"
+	b := openWithIncidents(t, twoIncidents)
+	require.Len(t, b.texts(".copy"), 1)
+	copyAndWait := func(label string) {
+		b.click(".copy")
+		require.Eventually(t, func() bool { return strings.HasPrefix(b.texts(".copy")[0], label) }, 10*time.Second, 20*time.Millisecond)
+	}
+
+	evaluate[bool](b, `Boolean(navigator.clipboard.writeText = async (text) => { window.copied = text; })`)
+	copyAndWait("Copied")
+	assert.Equal(t, manifest, evaluate[string](b, "window.copied"))
+
+	evaluate[bool](b, `Boolean(navigator.clipboard.writeText = () => Promise.reject(new Error("refused")))`)
+	copyAndWait("Selected")
+	assert.Equal(t, manifest, evaluate[string](b, "getSelection().getRangeAt(0).toString()"))
+}
+
+func TestAnIncidentsTextStaysTextAndFitsAPhone(t *testing.T) {
+	const markup = `</script><img src=x onerror=window.ran=1>`
+	quoted, err := json.Marshal(markup + "\u202e" + strings.Repeat("x", 300))
+	require.NoError(t, err)
+	b := openWithIncidents(t, strings.ReplaceAll(`[{"kind": TEXT, "summary": TEXT, "culprits": [{"type": "client", "name": TEXT}],
+		"affected": [{"name": TEXT, "count": 1}], "evidence": [{"text": TEXT, "file": TEXT, "line": 1}],
+		"next_step": TEXT, "flow_schema": TEXT}]`, "TEXT", string(quoted)))
+	card := b.texts(".incident")[0]
+	assert.Equal(t, 8, strings.Count(card, markup))
+	assert.NotContains(t, card, "\u202e")
+	assert.False(t, evaluate[bool](b, `"ran" in window || document.images.length > 0`))
+
+	b.run(chromedp.EmulateViewport(380, 800))
+	assert.LessOrEqual(t, evaluate[int](b, "document.documentElement.scrollWidth"), 380)
+}
+
+func TestACalmStartsPage(t *testing.T) {
+	b := open(t, writeLog(t, calmStart))
+	assert.Regexp(t, "^No incident", b.texts("h1")[0])
+	assert.NotContains(t, b.texts("header")[0], "No slow request is in this log.")
+	assert.Empty(t, b.texts(".incident"))
+	assert.Equal(t, []string{"WARN", "WARN · harmless"}, b.texts("#problems .tag"))
+}
