@@ -34,7 +34,13 @@ func (p *Part) ReadBlock(block *traceblock.Block, start int64) {
 	p.Kind = HandlerBlock
 	p.Target, p.Verb = TargetOf(root)
 	p.Method = apiurl.Method(p.Verb)
-	p.LongRunning = p.IsLongRunning(p.Verb)
+	p.LongRunning = IsLongRunningHandler(root, &p.Target, p.Verb)
+}
+
+// IsLongRunningHandler reports whether a handler's trace lasts by design. That of a
+// streaming list does not, although its verb is WATCH: it ends with the initial list.
+func IsLongRunningHandler(handler *traceblock.Node, target *apiurl.Target, verb string) bool {
+	return !handler.IsInitialList() && target.IsLongRunning(verb)
 }
 
 // Analyze works out a block's ids and its cause.

@@ -18,6 +18,9 @@ const (
 	webhookRank = 15
 )
 
+// currentRevisionStep ends the call to etcd with which a consistent list starts, from Kubernetes 1.37.
+const currentRevisionStep = "getCurrentRV success"
+
 // edge is where an item starts or ends.
 type edge struct {
 	at    time.Duration
@@ -75,7 +78,7 @@ func appendEdges(edges []edge, item, parent *traceblock.Node, depth int) []edge 
 	case parent != nil:
 		c = traceCause(item)
 		end = item.CertainEnd
-	case item.Name == "GuaranteedUpdate etcd3":
+	case item.IsUpdate():
 		c = cause.Unknown // A webhook that it called is in another block.
 	default:
 		c = traceCause(item)
@@ -90,8 +93,10 @@ func appendEdges(edges []edge, item, parent *traceblock.Node, depth int) []edge 
 // traceCause names a trace's time outside its printed items.
 func traceCause(trace *traceblock.Node) cause.Cause {
 	switch {
-	case trace.IsEtcd(), passedToEtcd(trace):
+	case trace.IsEtcd(), trace.IsUpdate(), passedToEtcd(trace):
 		return cause.Etcd
+	case mayAskEtcd(trace) && !showsEtcdAnswered(trace):
+		return cause.Unknown
 	case strings.HasPrefix(trace.Name, "cacher"):
 		return cause.Cache
 	case trace.Name == "SerializeObject":
@@ -100,28 +105,75 @@ func traceCause(trace *traceblock.Node) cause.Cause {
 	return cause.Unknown
 }
 
-// passedToEtcd reports whether the cache handed a read on: it does when no version is asked for.
+// passedToEtcd reports whether the cache handed a read on. Up to Kubernetes 1.36 it does when no version
+// is asked for. From 1.38 it answers such a read itself, and then the trace has the cache's steps.
 func passedToEtcd(trace *traceblock.Node) bool {
 	if trace.Name != "cacher.Get" {
 		return false
 	}
-	version, printed := trace.Fields.Lookup("resource-version")
-	if printed && version == "" {
+	if hasStep(trace, "About to Get from underlying storage") {
 		return true
 	}
+	return asksForLatest(trace) && !hasStep(trace, "watchCache ") && !hasStep(trace, "GetByKey ")
+}
+
+func asksForLatest(get *traceblock.Node) bool {
+	version, printed := get.Fields.Lookup("resource-version")
+	return printed && version == ""
+}
+
+func hasStep(trace *traceblock.Node, prefix string) bool {
 	return slices.ContainsFunc(trace.Children, func(step *traceblock.Node) bool {
-		return strings.HasPrefix(step.Name, "About to Get from underlying storage")
+		return strings.HasPrefix(step.Name, prefix)
 	})
+}
+
+// mayAskEtcd reports whether a trace of the cache can hold a call that asks etcd for its current revision.
+// A consistent read starts with one, and a call that fails leaves no step.
+func mayAskEtcd(trace *traceblock.Node) bool {
+	switch trace.Name {
+	case "cacher.GetList", "cacher.Watch", "cacher.getKeys":
+		return true
+	case "cacher.Get":
+		return asksForLatest(trace)
+	}
+	return false
+}
+
+// showsEtcdAnswered reports whether a trace that mayAskEtcd has a step that comes after that call.
+func showsEtcdAnswered(trace *traceblock.Node) bool {
+	return hasStep(trace, currentRevisionStep) || hasStep(trace, "watchCache ")
+}
+
+// consistentReadCause names the work that ends at a step of a trace that mayAskEtcd.
+func consistentReadCause(step, trace *traceblock.Node) cause.Cause {
+	switch step.Name {
+	case currentRevisionStep, "GetCurrentResourceVersion succeed":
+		return cause.Etcd
+	case "watchCache locked acquired":
+		// Where the call to etcd has no step of its own, it ends inside the next one.
+		if !hasStep(trace, currentRevisionStep) {
+			return cause.Unknown
+		}
+	case "Listed items from cache":
+		if !showsEtcdAnswered(trace) {
+			return cause.Unknown
+		}
+	}
+	return cause.Cache
 }
 
 // stepCause names the work that ends at a step, which is often not what the step's name says.
 func stepCause(step, parent *traceblock.Node) cause.Cause {
 	name := step.Name
+	inStore := parent.IsEtcd() || parent.IsUpdate()
 	switch {
-	case parent.IsEtcd() && endsEtcdCall(name):
+	case inStore && endsEtcdCall(name):
 		return cause.Etcd
-	case parent.IsEtcd():
+	case inStore:
 		return cause.Unknown // This is admission, encoding or encryption.
+	case mayAskEtcd(parent) && !passedToEtcd(parent):
+		return consistentReadCause(step, parent)
 	case name == "Writing http response done", name == "Transformed response object", name == "Writing initial events done":
 		return cause.Response
 	case name == "About to write a response" && parent.Name == "Get" && readsStorage(parent):

@@ -43,6 +43,19 @@ func TestTheCauseOfABlock(t *testing.T) {
 	f("but not for most of 20 s", "etcd", root(`"List"`+recent, 20000), `["List etcd3" 20000ms (00:52:12.000)]`)
 	f("a read passed to etcd", "etcd", root(`"Get"`, 700), `["cacher.Get" audit-id:,key:/a,resource-version: 700ms (00:52:12.000)]`)
 	f("a read from the cache", "cache", root(`"Get"`, 700), `["cacher.Get" audit-id:,key:/a,resource-version:9 700ms (00:52:12.000)]`)
+	f("a consistent read that waits for the cache", "cache",
+		root(`"Get"`, 700), `["cacher.Get" audit-id:,key:/a,resource-version: 700ms (00:52:12.000)`, ` ---"watchCache fresh enough" 700ms (00:52:12.700)]`)
+	f("or for either etcd or the cache's lock", "unknown",
+		root(`"Get"`, 700), `["cacher.Get" audit-id:,key:/a,resource-version: 700ms (00:52:12.000)`, ` ---"watchCache locked acquired" 700ms (00:52:12.700)]`)
+	f("a list that waits for the lock after etcd has answered", "cache",
+		root(`"List"`, 900), `["cacher.GetList" 900ms (00:52:12.000)`, ` ---"getCurrentRV success" 200ms (00:52:12.200)`, ` ---"watchCache locked acquired" 700ms (00:52:12.900)]`)
+	f("a list whose call to etcd may have failed", "unknown", root(`"List"`, 7000), `["cacher.GetList" 7000ms (00:52:12.000)]`)
+	f("a list that shows that the call was over", "cache",
+		root(`"List"`, 700), `["cacher.GetList" 700ms (00:52:12.000)`, ` ---"watchCache locked acquired" 0ms (00:52:12.000)`, ` ---"Listed items from cache" 700ms (00:52:12.700)]`)
+	f("a list that filters for long", "cache", root(`"List"`, 700), `["cacher.GetList" 700ms (00:52:12.000)`, ` ---"Filtered items" 700ms (00:52:12.700)]`)
+	f("counting keys", "etcd", root(`"cacher.getKeys"`, 700), `---"GetCurrentResourceVersion succeed" 700ms (00:52:12.700)`)
+	f("admission inside the cache's update", "unknown",
+		root(`"Update"`, 700), `["cacher.GuaranteedUpdate" 700ms (00:52:12.000)`, ` ---"About to Encode" 700ms (00:52:12.700)]`)
 	f("an old write could be admission or etcd", "unknown", root(`"Create"`, 700), `---"Object stored in database" 700ms (00:52:12.700)`)
 	f("a pod's log is not in etcd", "unknown",
 		root(`"Get" url:/api/v1/namespaces/a/pods/p/log`, 700), `---"About to write a response" 700ms (00:52:12.700)`)

@@ -49,6 +49,9 @@ type Part struct {
 	Method string
 	apiurl.Target
 	LongRunning bool
+	// WatchLength is set if the part is the slow initial list of a streaming list's HTTP line.
+	// It is the length of the whole watch, of which Interval covers only that list.
+	WatchLength time.Duration
 
 	User         string
 	UserID       string
@@ -160,6 +163,18 @@ func (p *Part) readHTTP(line *httplog.Line, at int64) {
 		Shares:        cause.Shares{cause.Queue: line.QueueWait, cause.Auth: line.AuthTime},
 	}
 	p.finish(at, line.Duration)
+	p.NarrowToInitialList(line.InitialList)
+}
+
+// NarrowToInitialList turns a finished watch into the list that it began with, if that list was slow.
+// The client waited for the list, as it does for any other, and the rest lasts by design.
+func (p *Part) NarrowToInitialList(length time.Duration) {
+	if length < Slow || length > p.Length() {
+		return
+	}
+	p.WatchLength = p.Length()
+	p.LongRunning = false
+	p.finish(p.Start+int64(length), length)
 }
 
 func (p *Part) finish(end int64, length time.Duration) {

@@ -1,13 +1,13 @@
 package request
 
 import (
-	"cmp"
 	"math"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
@@ -52,7 +52,11 @@ func (p *Part) Spans(buffer []Span) []Span {
 }
 
 func (p *Part) requestSpan() Span {
-	name := strings.TrimSpace(cmp.Or(p.Method, "HTTP") + " " + p.Route)
+	method := p.Method
+	if method == "" || method == apiurl.OtherMethod {
+		method = "HTTP"
+	}
+	name := strings.TrimSpace(method + " " + p.Route)
 	span := Span{Name: name, Type: attr.SpanRequest, Interval: p.Interval}
 	if p.Status >= http.StatusInternalServerError {
 		span.Failed = true

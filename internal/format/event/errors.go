@@ -33,6 +33,7 @@ var ErrorTypes = []ErrorType{
 	{"compacted", []string{"has been compacted", "too old resource version"}},
 	{"storage_initializing", []string{"storage is (re)initializing"}},
 	{"database_locked", []string{"database is locked"}},
+	{"undecryptable", []string{"no matching prefix found", "no matching key was found"}},
 	{"disk_full", []string{"no space left on device"}},
 	{"no_such_file", []string{"no such file or directory"}},
 	// x509 starts with the same words for both ends of a certificate's life, so this comes before certificate_expired.
@@ -44,7 +45,7 @@ var ErrorTypes = []ErrorType{
 	{"certificate", []string{"x509: ", "bad certificate", "unknown certificate"}},
 	{"dns", []string{"no such host", "server misbehaving"}},
 	{"unreachable", []string{"no route to host", "network is unreachable", "No agent available"}},
-	{"timeout", []string{"deadline exceeded", "deadlineExceededError", "Handler timeout", "i/o timeout", "Client.Timeout", "handshake timeout", "timed out"}},
+	{"timeout", []string{"deadline exceeded", "DeadlineExceeded", "deadlineExceededError", "Handler timeout", "i/o timeout", "Client.Timeout", "handshake timeout", "timed out"}},
 	{"canceled", []string{"context canceled", "request canceled", "operation was canceled"}},
 	{"tls", []string{"tls: "}},
 	{"connection_closed", []string{
@@ -85,6 +86,16 @@ func typeIn(text string) string {
 		}
 	}
 	return OtherError
+}
+
+// isContextError reports whether a message is nothing but the error of a context that has ended.
+func isContextError(message string) bool {
+	return message == "context canceled" || message == "context deadline exceeded"
+}
+
+// isEtcdError reports whether the innermost reason of an error is one of etcd's known ones.
+func isEtcdError(text string) bool {
+	return strings.Contains(text, "etcdserver: ") && strings.HasPrefix(ErrorTypeOf(text), "etcd_")
 }
 
 func readError(m *Match, value string) { m.addText(attr.ErrorType, ErrorTypeOf(value)) }

@@ -28,7 +28,16 @@ func (m *Match) Find(message string, pairs klog.Pairs) bool {
 	}
 	// Lines that bypassed klog have no header, so they can end up in the message before them.
 	firstLine, _, hasMore := strings.Cut(message, "\n")
-	return hasMore && m.tryForms(strings.TrimSpace(firstLine), pairs)
+	if hasMore && m.tryForms(strings.TrimSpace(firstLine), pairs) {
+		return true
+	}
+	// Any code that uses storage can log an error from etcd, so no list of messages is complete.
+	if err := pairs.Get("err"); isEtcdError(err) {
+		m.Name = EtcdCallFailed
+		slots["etcd_error"].fill(m, err)
+		return true
+	}
+	return false
 }
 
 // reset empties m and keeps its buffers.

@@ -3,6 +3,7 @@ package event
 // The names of the catalogue's events that other code acts on.
 const (
 	AuditLost           = "apiserver.audit.lost"
+	EtcdCallFailed      = "apiserver.etcd.call_failed"
 	ServerListening     = "apiserver.server.listening"
 	ServerStartFailed   = "apiserver.server.start_failed"
 	ServerVersion       = "apiserver.server.version"

@@ -2,7 +2,6 @@ package event
 
 import (
 	"strings"
-	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 )
@@ -14,13 +13,6 @@ func readAuditID(m *Match, value string) {
 
 // readRelease puts back the "v" that the form matches as literal text.
 func readRelease(m *Match, value string) { m.addText("apiserver.version", "v"+value) }
-
-// readOverrun reads how long a handler ran on after its request had timed out.
-func readOverrun(m *Match, value string) {
-	if d, err := time.ParseDuration(value); err == nil {
-		m.Attributes = append(m.Attributes, Attribute{Key: "apiserver.overrun", Kind: Float, Float: d.Seconds()})
-	}
-}
 
 // readGroupVersion reads `apps/v1`, or the `v1` of the core group.
 func readGroupVersion(m *Match, value string) {

@@ -33,6 +33,8 @@ type Line struct {
 	// QueueWait and AuthTime are printed only for filters that were slow.
 	QueueWait time.Duration
 	AuthTime  time.Duration
+	// InitialList is how long a streaming list took to send the objects that it starts with.
+	InitialList time.Duration
 }
 
 // Parse reads a klog message and its pairs, and reports whether they are an HTTP line of any version.
@@ -75,9 +77,11 @@ func (l *Line) readPairs(pairs klog.Pairs) bool {
 			l.PriorityLevel = pair.Value
 		case "apf_fs":
 			l.FlowSchema = pair.Value
+		case "watchlist_init_latency":
+			l.InitialList, _ = parseLatency(pair)
 		case "fl_priorityandfairness":
 			l.QueueWait, _ = parseLatency(pair)
-		case "fl_authentication", "fl_authorization", "fl_impersonation":
+		case "fl_authentication", "fl_authorization", "fl_impersonation", "fl_constrainedimpersonation":
 			duration, _ := parseLatency(pair)
 			l.AuthTime += duration
 		}
@@ -111,7 +115,7 @@ func (l *Line) read118(message string) bool {
 
 func (l *Line) read117(message string) bool {
 	verb, rest, _ := strings.Cut(message[:len("OPTIONS /")], " ")
-	if verb == "" || !strings.HasPrefix(rest, "/") || apiurl.Method(verb) != verb {
+	if !strings.HasPrefix(rest, "/") || !apiurl.IsMethod(verb) {
 		return false
 	}
 	uri, rest, _ := strings.Cut(message[len(verb)+1:], ": (")

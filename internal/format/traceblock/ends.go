@@ -75,11 +75,11 @@ func canOverlap(trace, next *Node) bool {
 		// A negative length means that the step ended before the item printed above it.
 		return next.times.length < 0
 	}
-	switch trace.Name {
-	case "GuaranteedUpdate etcd3":
+	switch {
+	case trace.IsUpdate():
 		// An update runs admission between its read and its write.
 		return next.IsWebhook()
-	case validating:
+	case trace.Name == validating:
 		// Validating webhooks are called in parallel.
 		return next.Name == validating
 	}

@@ -79,3 +79,12 @@ func (n *Node) IsWebhook() bool {
 
 // IsEtcd reports whether the node traces an operation of the etcd store.
 func (n *Node) IsEtcd() bool { return !n.IsStep && strings.HasSuffix(n.Name, " etcd3") }
+
+// IsInitialList reports whether the node traces the initial list of a streaming list, from Kubernetes 1.36.
+func (n *Node) IsInitialList() bool { return !n.IsStep && n.Name == "WatchList" }
+
+// IsUpdate reports whether the node traces the loop that reads an object, runs admission and writes to etcd.
+// From Kubernetes 1.38 the watch cache runs that loop.
+func (n *Node) IsUpdate() bool {
+	return !n.IsStep && (n.Name == "GuaranteedUpdate etcd3" || n.Name == "cacher.GuaranteedUpdate")
+}

@@ -57,6 +57,7 @@ const (
 	Duration         = "apiserver.duration"
 	FlowSchema       = "apiserver.flow_schema"
 	ImpersonatedUser = "apiserver.impersonated_user"
+	InitialList      = "apiserver.initial_list.duration"
 	LongRunning      = "apiserver.long_running"
 	Name             = "apiserver.name"
 	Namespace        = "apiserver.namespace"

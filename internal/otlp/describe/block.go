@@ -35,7 +35,7 @@ func Block(to pcommon.Map, part *request.Part) {
 	}
 	to.PutStr(attr.Cause, part.Cause.String())
 	if part.Kind == request.HandlerBlock {
-		handler(to, &part.Target, part.Verb)
+		handler(to, &part.Block.Root, &part.Target, part.Verb)
 	}
 	fields(to, &part.Block.Root)
 	Damage(to, part.Incomplete, part.Limit)
@@ -45,15 +45,15 @@ func Block(to pcommon.Map, part *request.Part) {
 func Node(to pcommon.Map, node *traceblock.Node) {
 	if node.IsRequest() {
 		target, verb := request.TargetOf(node)
-		handler(to, &target, verb)
+		handler(to, node, &target, verb)
 	}
 	fields(to, node)
 	Flag(to, attr.EndEstimated, node.EndEstimated)
 }
 
-func handler(to pcommon.Map, target *apiurl.Target, verb string) {
+func handler(to pcommon.Map, trace *traceblock.Node, target *apiurl.Target, verb string) {
 	Target(to, target, verb, apiurl.Method(verb))
-	Flag(to, attr.LongRunning, target.IsLongRunning(verb))
+	Flag(to, attr.LongRunning, request.IsLongRunningHandler(trace, target, verb))
 }
 
 func fields(to pcommon.Map, node *traceblock.Node) {

@@ -58,6 +58,11 @@ func Outcome(r plog.LogRecord, kind request.Kind, part *request.Part) bool {
 		Status:      int(describe.IntOf(attributes, attr.StatusCode)),
 		LongRunning: describe.BoolOf(attributes, attr.LongRunning),
 	}
+	if part.LongRunning {
+		if initialList, ok := attributes.Get(attr.InitialList); ok {
+			part.NarrowToInitialList(duration(initialList))
+		}
+	}
 	return true
 }
 

@@ -125,7 +125,14 @@ func (w *Writer) writeRequest(r plog.LogRecord, part *request.Part) {
 	if !part.Finished {
 		return
 	}
-	w.attributes.PutDouble(attr.Duration, part.Length().Seconds())
+	if part.WatchLength > 0 {
+		// The record describes the whole watch, as its entry does.
+		w.attributes.PutBool(attr.LongRunning, true)
+		w.attributes.PutDouble(attr.Duration, part.WatchLength.Seconds())
+		w.attributes.PutDouble(attr.InitialList, part.Length().Seconds())
+	} else {
+		w.attributes.PutDouble(attr.Duration, part.Length().Seconds())
+	}
 	if part.Cause != cause.Unknown || part.IsNotable(request.Slow) {
 		w.attributes.PutStr(attr.Cause, part.Cause.String())
 	}

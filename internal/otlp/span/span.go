@@ -128,7 +128,9 @@ func (w *Writer) hasRequestSpan(block *request.Part) bool {
 	if !w.options.ParentBlocks || block.Kind != request.HandlerBlock || block.AuditID == "" {
 		return false
 	}
-	return block.Length() >= w.options.MinDuration && !block.LongRunning
+	// The audit event of a streaming list is that of a watch, which gets no span.
+	isWatch := block.LongRunning || block.Block.Root.IsInitialList()
+	return block.Length() >= w.options.MinDuration && !isWatch
 }
 
 // add appends a span with room for a number of attributes beside its type.

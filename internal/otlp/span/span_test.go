@@ -136,3 +136,16 @@ func TestSpansAreTheSameWhenReadBackFromRecords(t *testing.T) {
 	require.NoError(t, err)
 	assert.Greater(t, spans, 1000)
 }
+
+func TestAnInitialListIsReadBackFromItsRecord(t *testing.T) {
+	log := logtest.Read(t, logtest.Testdata("versions/k136-http-lines.log"))
+	readBack := spansOf(t, span.Options{FromHTTPLog: true, MinDuration: request.Slow}, log, nil)
+	require.Len(t, readBack.Spans, 3)
+	assert.Equal(t, logtest.Convert(t, log).SpanLines(), readBack.SpanLines())
+}
+
+func TestTheBlockOfAStreamingListNamesNoParent(t *testing.T) {
+	log := logtest.Read(t, logtest.Testdata("versions/k136-watchlist-6s.log"))
+	out := spansOf(t, span.Options{FromAudit: true, MinDuration: request.Slow, ParentBlocks: true}, log, nil)
+	assert.True(t, out.Spans[0].ParentSpanID().IsEmpty())
+}

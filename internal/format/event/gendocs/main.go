@@ -19,6 +19,7 @@ formats, and inside the "Unhandled Error" wrapper of 1.31 and later. A message t
 has no name. Four more names come from an entry's form: see [records](records.md#event-names).
 
 In a message, braces stand for text that varies. Attributes that a message leaves empty are left out.
+A healthy server logs the events marked *routine at a start* as it comes up, some only with the error type given.
 To add an event, see [development](development.md#adding-an-event).
 
 | Event name | Meaning | Message | Attributes |
@@ -33,7 +34,7 @@ func main() {
 	page.WriteString(introduction)
 	for _, e := range event.Catalogue {
 		message, _, _ := strings.Cut(e.Messages[0], " | ")
-		fmt.Fprintf(&page, "| `%s` | %s | `%s` | %s |\n", e.Name, e.Meaning, message, codeList(e.Keys()))
+		fmt.Fprintf(&page, "| `%s` | %s | `%s` | %s |\n", e.Name, meaning(e), message, codeList(e.Keys()))
 	}
 	page.WriteString("\n## Values of `error.type`\n\n" + errorTypeRule + "\n\n| Value | Text |\n|---|---|\n")
 	for _, t := range event.ErrorTypes {
@@ -43,6 +44,17 @@ func main() {
 	if err := os.WriteFile(os.Args[1], []byte(page.String()), 0o644); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// meaning adds to an event's meaning whether it is routine at a start.
+func meaning(e event.Event) string {
+	switch {
+	case e.RoutineAtStart:
+		return e.Meaning + ". *Routine at a start*"
+	case len(e.RoutineErrors) > 0:
+		return e.Meaning + ". *Routine at a start* with " + codeList(e.RoutineErrors)
+	}
+	return e.Meaning
 }
 
 func codeList(items []string) string {
