@@ -19,6 +19,9 @@ type etcdErrorLines struct {
 	caller  int64
 	// background is work that calls etcd with no request.
 	background int64
+	// initialList is the read with which a watch starts, and cache the watch cache that asked for it.
+	initialList int64
+	cache       int64
 	// watch is the storage's watch on etcd, and informer the one who reads it.
 	watch    int64
 	informer int64
@@ -27,7 +30,7 @@ type etcdErrorLines struct {
 // failures is the least number of failures that explains all the lines.
 func (l *etcdErrorLines) failures() int64 {
 	requests := max(l.handler, l.caller)
-	calls := max(l.client, requests+l.background)
+	calls := max(l.client, requests+l.background+max(l.initialList, l.cache))
 	return calls + max(l.watch, l.informer)
 }
 
@@ -48,8 +51,14 @@ func (all etcdErrors) add(e *entry) {
 		}
 	case "apiserver.request.internal_error":
 		lines.handler++
-	case "apiserver.etcd.compaction_failed", "apiserver.watch_cache.failed":
+	case "apiserver.etcd.compaction_failed", "apiserver.lease.peer_update_failed":
 		lines.background++
+	case "apiserver.etcd.watch_sync_failed":
+		lines.initialList++
+	case "apiserver.watch_cache.failed":
+		lines.cache++
+	case "apiserver.lease.update_postponed":
+		// It sums up attempts that were each logged.
 	case "apiserver.etcd.watch_failed":
 		lines.watch++
 	case "apiserver.informer.watch_ended":

@@ -65,6 +65,11 @@ func TestAnErrorFromEtcdIsCountedOnce(t *testing.T) {
 	f("calls that were tried again", strings.Repeat(client+attempt(1)+attempt(2), 2), 2)
 	f("a compaction is no request", handler+compaction, 2)
 	f("but it is a call", client+handler+client+compaction, 2)
+	f("two repairs", logLine("E", 0, "unable to refresh the port allocations: "+answer)+
+		logLine("E", 1, "unable to persist the updated service IP allocations: "+answer), 2)
+	f("a summary of attempts", lease+lease+logLine("E", 3, `"Will retry updating lease" err="`+answer+`"`), 2)
+	f("a watch cache that cannot start", strings.Repeat(logLine("E", 0, "failed to sync with latest state: "+answer)+
+		logLine("E", 1, "cacher (pods): unexpected ListAndWatch error: "+answer), 2), 2)
 	f("a watch is no call", client+handler+watch, 2)
 }
 
