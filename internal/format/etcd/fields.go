@@ -66,21 +66,6 @@ func (m *Match) readAlarm(value string) {
 
 func (m *Match) readError(text string) {
 	if text != "" {
-		m.setText(attr.ErrorType, errorType(text))
+		m.setText(attr.ErrorType, event.ErrorTypeOf(text))
 	}
-}
-
-// errorType gives an error the type that it would have in the apiserver's log.
-func errorType(text string) string {
-	if strings.Contains(text, lockedText) {
-		return ErrorDatabaseLocked
-	}
-	for _, t := range event.ErrorTypes {
-		for _, mark := range t.Texts {
-			if strings.Contains(text, mark) {
-				return t.Name
-			}
-		}
-	}
-	return event.OtherError
 }

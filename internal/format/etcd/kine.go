@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
-	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 )
 
 // lockedText is how SQLite and dqlite refuse a statement while another holds the database.
@@ -37,7 +36,7 @@ func (m *Match) FindKine(message string, pairs klog.Pairs) bool {
 		return false
 	}
 	m.Name = KineDatabaseLocked
-	m.setText(attr.ErrorType, ErrorDatabaseLocked)
+	m.readError(lockedText)
 	return true
 }
 

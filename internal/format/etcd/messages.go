@@ -74,6 +74,7 @@ var serverPatterns = []pattern{
 	newPattern(PeerLost, `failed to dial {peer-id} on {} ({error}`),
 	newPattern(PeerLost, `failed to read {peer-id} on {} ({error}`),
 	newPattern(PeerLost, `failed to write {peer-id} on {} ({error}`),
+	newPattern(PeerLost, `failed to post {peer-id} on {} ({error}`),
 	newPattern(PeerLost, `failed to heartbeat {peer-id} on {} ({error}`),
 	newPattern(PeerLost, `health check for peer {peer-id} could not connect: {error}`),
 	newPattern(PeerActive, `peer {peer-id} became active`),

@@ -92,6 +92,3 @@ const (
 	OperationRange       = "range"
 	OperationTransaction = "transaction"
 )
-
-// ErrorDatabaseLocked is the error.type of SQLite's and dqlite's "database is locked".
-const ErrorDatabaseLocked = "database_locked"

@@ -91,8 +91,7 @@ func cutRaftHeader(s string) (TextLine, bool) {
 	case "DEBUG", "INFO", "WARN", "ERROR", "FATAL":
 		return TextLine{Level: levelOf(word[0]), Logger: "raft", Message: message}, true
 	}
-	// The library prints no level when it panics.
-	return TextLine{Level: "panic", Logger: "raft", Message: s[levelAt:]}, true
+	return TextLine{}, false
 }
 
 // cutName splits `name: text`. The name is empty if there is none.
