@@ -4,6 +4,7 @@ package otlp
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -21,12 +22,37 @@ type Batch struct {
 	Traces ptrace.Traces
 }
 
-// Convert reads saved logs, and calls consume with each batch in turn until that fails.
-func Convert(ctx context.Context, source pipeline.Source, options record.Options, consume func(Batch) error) (pipeline.Summary, error) {
-	return pipeline.Map(ctx, source, func(batch *pipeline.Batch) Batch { return write(batch, options) }, consume)
+// converted is a batch with what it takes to add the spans of its HTTP lines.
+type converted struct {
+	Batch
+	parsed *pipeline.Batch
+	// resources has one for each of the parsed groups.
+	resources []plog.ResourceLogs
 }
 
-func write(batch *pipeline.Batch, options record.Options) Batch {
+// Convert reads saved logs, and calls consume with each batch in turn until that fails.
+func Convert(ctx context.Context, source pipeline.Source, options record.Options, consume func(Batch) error) (pipeline.Summary, error) {
+	lines := newHTTPLines(source)
+	var consumeErr error
+	prepare := func(batch *pipeline.Batch) converted { return write(batch, options) }
+	summary, err := pipeline.Map(ctx, source, prepare, func(c converted) error {
+		if c.parsed.HasAuditLog {
+			consumeErr = lines.addSpans(ctx, c)
+		}
+		if consumeErr == nil {
+			consumeErr = consume(c.Batch)
+		}
+		return consumeErr
+	})
+	if consumeErr != nil || ctx.Err() != nil {
+		return summary, err
+	}
+	return summary, errors.Join(err, lines.finish(consume))
+}
+
+// write leaves out the spans of HTTP lines if there is an audit log, because that can have the same requests.
+func write(batch *pipeline.Batch, options record.Options) converted {
+	var resources []plog.ResourceLogs
 	logs := plog.NewLogs()
 	observed := time.Now()
 	records := record.Writer{Options: options, Stats: batch.Stats}
@@ -34,6 +60,7 @@ func write(batch *pipeline.Batch, options record.Options) Batch {
 	for _, group := range batch.Groups {
 		resource, scope := record.AddSource(logs, batch.Path, group.Origin)
 		record.MarkParsed(resource.Resource(), scope)
+		resources = append(resources, resource)
 		spans.SetResource(resource)
 		scope.LogRecords().EnsureCapacity(len(group.Entries))
 		for i := range group.Entries {
@@ -45,5 +72,5 @@ func write(batch *pipeline.Batch, options record.Options) Batch {
 		}
 	}
 	batch.Stats = records.Stats
-	return Batch{Logs: logs, Traces: spans.Traces()}
+	return converted{Batch: Batch{Logs: logs, Traces: spans.Traces()}, parsed: batch, resources: resources}
 }

@@ -16,9 +16,16 @@ import (
 type Batch struct {
 	Path   string
 	Groups []Group
-	// HasAuditLog says that an audit log is among the inputs, so that HTTP lines only repeat its requests.
+	Context
+	Stats format.Stats
+}
+
+// Context is what is known of all the inputs when a batch is read.
+type Context struct {
+	// HasAuditLog says that an audit log has been found among the inputs. Run does not set it when it merges.
 	HasAuditLog bool
-	Stats       format.Stats
+	// HasBothOutcomes says that the inputs which Run is still merging have both audit events and HTTP lines.
+	HasBothOutcomes bool
 }
 
 // Group is the entries of a batch that one program wrote, in order.
@@ -47,10 +54,7 @@ func (e *Entry) When() int64 {
 func Parse(framed read.Batch, parser *format.Parser, settings clock.Settings) *Batch {
 	batch := &Batch{Path: framed.Path}
 	for _, group := range framed.Groups {
-		c := clock.Clock{Evidence: group.Evidence, Settings: settings, Now: time.Now()}
-		if !c.Valid() {
-			c.Evidence = clock.Guess(c.Now)
-		}
+		c := newClock(group.Evidence, settings)
 		entries := make([]Entry, len(group.Entries))
 		for i := range entries {
 			entries[i].parse(&group.Entries[i], parser, &c)
@@ -63,6 +67,14 @@ func Parse(framed read.Batch, parser *format.Parser, settings clock.Settings) *B
 		batch.Groups = append(batch.Groups, Group{Origin: group.Origin, Entries: entries})
 	}
 	return batch
+}
+
+func newClock(evidence clock.Evidence, settings clock.Settings) clock.Clock {
+	c := clock.Clock{Evidence: evidence, Settings: settings, Now: time.Now()}
+	if !c.Valid() {
+		c.Evidence = clock.Guess(c.Now)
+	}
+	return c
 }
 
 func (e *Entry) parse(raw *entry.Entry, parser *format.Parser, c *clock.Clock) {

@@ -15,36 +15,39 @@ import (
 // sniffBytes is how much of each input is searched for an audit event before any is read.
 const sniffBytes = 256 << 10
 
-// inputReader reads inputs one after another.
+// inputReader reads inputs, one after another or merged by time.
 type inputReader struct {
 	progress *atomic.Int64
-	emit     func(batch read.Batch, hasAuditLog bool)
+	emit     func(read.Batch, Context)
 
 	hasAuditLog bool
 	// pipes holds, by their index, the pipes that have been looked into. They cannot be opened again.
 	pipes map[int]*read.Stream
-	// skipped lists the discovered inputs that were not text.
+	// skipped lists the discovered inputs that were not text, and errs the other failures.
 	skipped []string
+	errs    []error
 }
 
-// readAll goes on after an input that fails, and returns all the errors.
-func (r *inputReader) readAll(ctx context.Context, inputs []input.Input) error {
-	if len(inputs) > 1 {
-		r.findAuditLog(ctx, inputs)
+// readInTurn goes on after an input that fails.
+func (r *inputReader) readInTurn(ctx context.Context, source Source) {
+	if len(source.Inputs) > 1 {
+		r.findAuditLog(ctx, source.Inputs)
 	}
-	var errs []error
-	for i, in := range inputs {
+	for i, in := range source.Inputs {
 		if ctx.Err() != nil {
 			break
 		}
-		err := r.readOne(ctx, in, r.pipes[i])
-		if in.Discovered && errors.Is(err, input.ErrNotText) {
-			r.skipped = append(r.skipped, in.Path)
-		} else if err != nil {
-			errs = append(errs, err)
-		}
+		r.noteFailure(in, r.readOne(ctx, in, r.pipes[i]))
 	}
-	return errors.Join(errs...)
+}
+
+// noteFailure does nothing if err is nil.
+func (r *inputReader) noteFailure(in input.Input, err error) {
+	if in.Discovered && errors.Is(err, input.ErrNotText) {
+		r.skipped = append(r.skipped, in.Path)
+	} else if err != nil {
+		r.errs = append(r.errs, err)
+	}
 }
 
 func (r *inputReader) readOne(ctx context.Context, in input.Input, stream *read.Stream) (err error) {
@@ -56,9 +59,9 @@ func (r *inputReader) readOne(ctx context.Context, in input.Input, stream *read.
 	}
 	defer stream.Close()
 	r.sniff(stream.Head())
-	return stream.ReadAll(func(batch read.Batch) {
+	return stream.ReadAll(stream.LookAhead(), func(batch read.Batch) {
 		r.noteAuditEvents(batch)
-		r.emit(batch, r.hasAuditLog)
+		r.emit(batch, Context{HasAuditLog: r.hasAuditLog})
 	})
 }
 
@@ -104,7 +107,9 @@ func (r *inputReader) noteAuditEvents(batch read.Batch) {
 
 func (r *inputReader) noteAuditEvent(e *entry.Entry) (found bool) {
 	if !r.hasAuditLog {
-		r.hasAuditLog = strings.HasPrefix(e.Text, "{") && audit.MayBeEvent(e.Text)
+		r.hasAuditLog = mayBeAuditEvent(e.Text)
 	}
 	return r.hasAuditLog
 }
+
+func mayBeAuditEvent(text string) bool { return strings.HasPrefix(text, "{") && audit.MayBeEvent(text) }

@@ -148,8 +148,19 @@ func TestARequestGetsOneSpanWhateverTheOrderOfFiles(t *testing.T) {
 		requests := func(paths ...string) []string {
 			return logtest.Output{Spans: logtest.Run(t, logtest.Options{}, paths...).SpansOfType("request")}.SpanLines()
 		}
-		assert.Equal(t, requests(audit), requests(log, audit))
-		assert.Equal(t, requests(audit), requests(audit, log))
+		// The recorded audit logs lack a few requests, which must keep the span of their HTTP line.
+		want := requests(audit)
+		events := logtest.Read(t, audit)
+		var unaudited logtest.Output
+		for _, s := range logtest.Run(t, logtest.Options{}, log).SpansOfType("request") {
+			if !strings.Contains(events, logtest.Get(s.Attributes(), "apiserver.audit_id")) {
+				unaudited.Spans = append(unaudited.Spans, s)
+			}
+		}
+		assert.NotEmpty(t, unaudited.Spans)
+		want = append(want, unaudited.SpanLines()...)
+		assert.ElementsMatch(t, want, requests(log, audit))
+		assert.ElementsMatch(t, want, requests(audit, log))
 		assert.Greater(t, len(requests(log)), 70, "without an audit log, HTTP lines give the spans")
 	})
 }

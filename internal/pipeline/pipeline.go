@@ -27,8 +27,8 @@ type Source struct {
 
 // job is one batch on its way from the reader, through a worker, to the consumer.
 type job[Result any] struct {
-	framed      read.Batch
-	hasAuditLog bool
+	framed  read.Batch
+	context Context
 
 	// done is closed once the worker has set parsed and result.
 	done   chan struct{}
@@ -36,14 +36,21 @@ type job[Result any] struct {
 	result Result
 }
 
-// Run calls consume with each batch in turn, from one goroutine, until that fails.
-// If an input cannot be read, the others still are.
+// Run calls consume with each batch in turn, from one goroutine, until that fails. The batches of several inputs
+// are merged by time, so that the order of the inputs changes nothing. If an input cannot be read, the others still are.
 func Run(ctx context.Context, source Source, consume func(*Batch) error) (Summary, error) {
-	return Map(ctx, source, func(batch *Batch) *Batch { return batch }, consume)
+	return run(ctx, source, (*inputReader).readByTime, func(batch *Batch) *Batch { return batch }, consume)
 }
 
-// Map is Run with a step before consume, which runs on several goroutines at once.
+// Map is like Run, but reads the inputs one after another, and has a step before consume, which runs on several goroutines at once.
 func Map[Result any](ctx context.Context, source Source, prepare func(*Batch) Result, consume func(Result) error) (Summary, error) {
+	return run(ctx, source, (*inputReader).readInTurn, prepare, consume)
+}
+
+// readOrder is one of an inputReader's ways to go through the inputs.
+type readOrder func(*inputReader, context.Context, Source)
+
+func run[Result any](ctx context.Context, source Source, readAll readOrder, prepare func(*Batch) Result, consume func(Result) error) (Summary, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -51,8 +58,8 @@ func Map[Result any](ctx context.Context, source Source, prepare func(*Batch) Re
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	toParse := make(chan *job[Result], workers)
 	inOrder := make(chan *job[Result], workers+1)
-	reader := inputReader{progress: source.Progress, emit: func(framed read.Batch, hasAuditLog bool) {
-		j := &job[Result]{framed: framed.Clone(), hasAuditLog: hasAuditLog, done: make(chan struct{})}
+	reader := inputReader{progress: source.Progress, emit: func(framed read.Batch, known Context) {
+		j := &job[Result]{framed: framed.Clone(), context: known, done: make(chan struct{})}
 		toParse <- j
 		inOrder <- j
 	}}
@@ -61,11 +68,10 @@ func Map[Result any](ctx context.Context, source Source, prepare func(*Batch) Re
 	}
 
 	var running sync.WaitGroup
-	var readErr error
 	running.Go(func() {
 		defer close(inOrder)
 		defer close(toParse)
-		readErr = reader.readAll(ctx, source.Inputs)
+		readAll(&reader, ctx, source)
 	})
 	for range workers {
 		running.Go(func() { work(toParse, source.Clock, prepare) })
@@ -77,14 +83,14 @@ func Map[Result any](ctx context.Context, source Source, prepare func(*Batch) Re
 	if consumeErr != nil {
 		return summary, consumeErr
 	}
-	return summary, errors.Join(readErr, ctx.Err())
+	return summary, errors.Join(errors.Join(reader.errs...), ctx.Err())
 }
 
 func work[Result any](jobs <-chan *job[Result], settings clock.Settings, prepare func(*Batch) Result) {
 	var parser format.Parser
 	for j := range jobs {
 		j.parsed = Parse(j.framed, &parser, settings)
-		j.parsed.HasAuditLog = j.hasAuditLog
+		j.parsed.Context = j.context
 		j.result = prepare(j.parsed)
 		close(j.done)
 	}

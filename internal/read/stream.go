@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/input"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
@@ -62,11 +63,17 @@ func (s *Stream) Head() []byte {
 	return s.buffer.data
 }
 
-// ReadAll calls emit with each batch, which is valid during the call. If the text breaks off, what it held is still read.
-func (s *Stream) ReadAll(emit func(Batch)) error {
+// LookAhead searches the Head for the year and zone.
+func (s *Stream) LookAhead() clock.Evidence {
 	var ahead LookAhead
 	ahead.Scan(s.Head())
-	r := New(s.input.Path, State{Clock: ahead.Evidence(s.written)})
+	return ahead.Evidence(s.written)
+}
+
+// ReadAll calls emit with each batch, which is valid during the call. If the text breaks off, what it held is still read.
+// The evidence is what LookAhead found, in this Stream or in an earlier one of the same input, which spares this one the Head's memory.
+func (s *Stream) ReadAll(evidence clock.Evidence, emit func(Batch)) error {
+	r := New(s.input.Path, State{Clock: evidence})
 	defer r.Recycle()
 
 	b := s.buffer

@@ -72,7 +72,8 @@ func TestMemoryDoesNotGrowWithDistinctNames(t *testing.T) {
 	r := g.Finish()
 	assert.EqualValues(t, requests, r.SlowRequests)
 	assert.EqualValues(t, requests/2, r.StallCount)
-	assert.Subset(t, r.Approximate, []string{"slow_requests", "clients", "resources", "slow_webhooks", "problems", "webhooks", "restarts"})
+	assert.Subset(t, r.Approximate, []string{"clients", "resources", "slow_webhooks", "problems", "webhooks", "restarts"})
+	assert.NotContains(t, r.Approximate, "slow_requests", "the requests came in order, so none was lost")
 	assert.True(t, strings.HasPrefix(r.Slowest[0].Resource, strconv.Itoa(requests-1)))
 	assert.Contains(t, text(t, r, 120, false), "Approximate")
 }
@@ -106,6 +107,7 @@ func TestRequestsAreCountedOncePastTheBound(t *testing.T) {
 		r := g.Finish()
 		assert.EqualValues(t, requests, r.SlowRequests)
 		assert.Len(t, r.Slowest[0].Spans, 2)
+		assert.Contains(t, r.Approximate, "causes")
 	}
 }
 
@@ -120,6 +122,10 @@ func ordinaryEntries() *pipeline.Batch {
 func TestOrdinaryEntriesAndFastRequestsAllocateNothing(t *testing.T) {
 	g := report.NewGatherer(report.Options{KeepEntries: true})
 	batch := ordinaryEntries()
+	assert.Zero(t, testing.AllocsPerRun(10, func() { g.Add(batch) }))
+
+	g = report.NewGatherer(report.Options{KeepEntries: true})
+	batch = batchOf("", httpLine(1, 200, 0, 1, ""), oldHTTPLine(podPath, 200, 5, 1))
 	assert.Zero(t, testing.AllocsPerRun(10, func() { g.Add(batch) }))
 }
 

@@ -89,7 +89,7 @@ func (g *Gatherer) Add(batch *pipeline.Batch) {
 	// Parts go first, because they decide whose entries are worth keeping.
 	for _, group := range batch.Groups {
 		if g.reportsOn(group.Origin.Service) {
-			g.addParts(group.Entries, batch.HasAuditLog)
+			g.addParts(group.Entries, batch.HasBothOutcomes)
 		}
 	}
 	for _, group := range batch.Groups {
@@ -118,13 +118,14 @@ func embedsAPIServer(service string) bool {
 	return strings.HasSuffix(service, "microk8s.daemon-kubelite") || strings.HasSuffix(service, "microk8s.daemon-apiserver")
 }
 
-func (g *Gatherer) addParts(entries []pipeline.Entry, hasAuditLog bool) {
+func (g *Gatherer) addParts(entries []pipeline.Entry, hasBothOutcomes bool) {
+	if hasBothOutcomes {
+		g.joiner.ExpectBothOutcomes()
+	}
 	for i := range entries {
-		part := entries[i].Part
-		if part == nil || (hasAuditLog && part.Kind == request.HTTPLine) {
-			continue
+		if part := entries[i].Part; part != nil {
+			g.joiner.Add(part)
 		}
-		g.joiner.Add(part)
 	}
 }
 

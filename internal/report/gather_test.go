@@ -38,7 +38,8 @@ func TestRecordedRunsMergeWithTheirAuditLogs(t *testing.T) {
 		assert.Equal(t, both.Stalls, reversed.Stalls)
 		var audited int64
 		for _, trace := range both.Kept {
-			if trace.Slow && trace.Spans[0].Type == "request" {
+			// Only an audit event names a user, which puts the program in brackets.
+			if trace.Slow && trace.Spans[0].Type == "request" && strings.Contains(trace.Client, " (") {
 				audited++
 			}
 		}
@@ -56,7 +57,16 @@ func TestNotesSayWhatAnAuditLogCannotShow(t *testing.T) {
 	}
 	assert.Contains(t, notes("v1.34.3-oracle.audit.jsonl"), "no latency annotations")
 	assert.Empty(t, notes("v1.29.4-oracle.audit.jsonl"))
-	assert.Contains(t, notes("v1.25.3-text-v3.log", "v1.29.4-oracle.audit.jsonl"), "outside the audit log's time")
+}
+
+func TestAnotherServersAuditLogCostsNoRequest(t *testing.T) {
+	log := recorded("v1.25.3-text-v3.log")
+	events := recorded("v1.29.4-oracle.audit.jsonl")
+	ofLog := logtest.Report(t, 0, log)
+	ofEvents := logtest.Report(t, 0, events)
+	both := logtest.Report(t, 0, log, events)
+	assert.Equal(t, ofLog.SlowRequests+ofEvents.SlowRequests, both.SlowRequests)
+	assert.Equal(t, ofLog.FailedRequests+ofEvents.FailedRequests, both.FailedRequests)
 }
 
 func TestWhatCountsAsOneSlowRequest(t *testing.T) {

@@ -4,13 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/audit"
-	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
-	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 )
 
 // blocksNeedVerbosity is the first minor version that prints Trace blocks only at -v=2.
@@ -25,9 +22,6 @@ type notes struct {
 	sawBlock     bool
 	sawAudit     bool
 	sawLatencies bool
-	// audited covers the audit events, and notableLines the HTTP lines that were slow or failed.
-	audited      clock.Interval
-	notableLines clock.Interval
 }
 
 func (n *notes) addEntry(e *entry) {
@@ -36,16 +30,16 @@ func (n *notes) addEntry(e *entry) {
 		n.sawBlock = true
 	case e.Audit != nil:
 		n.sawAudit = true
-		n.audited.Include(e.at)
 		n.sawLatencies = n.sawLatencies || slices.ContainsFunc(e.Audit.Latencies, isTotal)
-	case e.HTTP != nil && (e.Part.IsNotable(request.Slow) || e.Part.Cause != cause.Unknown):
-		n.notableLines.Include(e.at)
 	}
 }
 
 func isTotal(latency audit.Latency) bool { return latency.Layer == "total" }
 
 func (n *notes) fill(r *Report) {
+	if n.joiner.Unordered && !n.joiner.Overflowed {
+		r.approximate("stall_count", "stalls")
+	}
 	r.Notes = []string{}
 	add := func(applies bool, note string) {
 		if applies {
@@ -59,8 +53,6 @@ func (n *notes) fill(r *Report) {
 		"This version prints Trace blocks only at -v=2 or above. To see slow requests, raise -v or add the audit log.")
 	add(showsNoRequest && len(r.Versions) == 0,
 		"The log shows no version. From 1.31, slow requests need -v=2 or the audit log.")
-	add(n.hasLinesOutsideAuditLog(),
-		"Some slow or failed HTTP lines lie outside the audit log's time and are not counted. Leave the audit log out to count them.")
 	add(n.sawAudit && !n.sawLatencies && !n.sawBlock && r.SlowRequests > 0,
 		"The audit log has no latency annotations (before 1.24, and by a bug in early 1.34 and 1.35), so causes need the apiserver's log at -v=2.")
 	add(n.joiner.ZonesDiffer,
@@ -71,13 +63,6 @@ func (n *notes) fill(r *Report) {
 		words.Plural(r.UnattachedBlocks, "unattached block")+": background work, or part of a request that the log does not link it to.")
 	add(len(r.OtherServices) > 0,
 		"Left out, as entries of other components: "+words.Counts(r.OtherServices, 3)+". Choose one with --service.")
-}
-
-func (n *notes) hasLinesOutsideAuditLog() bool {
-	if !n.sawAudit || n.notableLines.Start == 0 {
-		return false
-	}
-	return n.notableLines.Start < n.audited.Start || n.notableLines.End > n.audited.End+int64(time.Second)
 }
 
 func hidesBlocks(version string) bool {

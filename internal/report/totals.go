@@ -130,7 +130,7 @@ func (t *totals) addSlow(r *request.Request) {
 	t.requests[why]++
 	t.seconds[why] += seconds
 	t.clients.Row(cmp.Or(r.Client(), unknownName)).add(why, seconds)
-	t.resources.Row(cmp.Or(r.Resource, unknownName)).add(why, seconds)
+	t.resources.Row(cmp.Or(r.QualifiedResource(), unknownName)).add(why, seconds)
 }
 
 func (t *totals) addFailure(r *request.Request) {

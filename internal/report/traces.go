@@ -114,9 +114,9 @@ func (t *traces) Joined(r *request.Request, part *request.Part, spans []request.
 	}
 }
 
-// Merged moves what is kept of side blocks to the request that they belong to.
-func (t *traces) Merged(blocks, into *request.Request) {
-	from := t.remove(blocks)
+// Merged moves what is kept of parts that stood alone to the request that they belong to.
+func (t *traces) Merged(alone, into *request.Request) {
+	from := t.remove(alone)
 	if from == nil {
 		return
 	}
@@ -186,7 +186,12 @@ func (k *keptRequest) addPart(part *request.Part, spans []request.Span) {
 
 func (t *traces) fill(r *Report) {
 	r.TraceList = TraceList{Slowest: []Trace{}}
+	// A part that is not notable, such as the audit event of a watch, can have changed a request since it was ranked.
+	slices.SortStableFunc(t.longest, func(a, b *keptRequest) int { return cmp.Compare(rank(b.Request), rank(a.Request)) })
 	for _, kept := range t.longest {
+		if !kept.IsSlow() && !kept.IsFailure() {
+			continue
+		}
 		trace := kept.trace(r.zone)
 		r.Kept = append(r.Kept, KeptTrace{trace, kept.listEntries(r.zone), kept.entriesLeftOut})
 		if trace.Slow && len(r.Slowest) < maxSlowest {
@@ -196,6 +201,7 @@ func (t *traces) fill(r *Report) {
 }
 
 func (k *keptRequest) trace(zone *time.Location) Trace {
+	repeated := k.dropRepeatedSpan()
 	spans := k.listSpans()
 	return Trace{
 		TraceID:      hex.EncodeToString(k.TraceID[:]),
@@ -208,13 +214,13 @@ func (k *keptRequest) trace(zone *time.Location) Trace {
 		Incomplete:   k.Incomplete,
 		Status:       k.Status,
 		Client:       k.Client(),
-		Resource:     k.Resource,
+		Resource:     k.QualifiedResource(),
 		Webhook:      k.Webhook,
 		Path:         k.path,
 		UserAgent:    k.userAgent,
 		Address:      k.address,
 		AuditID:      k.auditID,
 		Spans:        spans,
-		SpansLeftOut: k.SpanCount - len(spans),
+		SpansLeftOut: k.SpanCount - repeated - len(spans),
 	}
 }

@@ -99,6 +99,16 @@ func listLatencies(part *request.Part) string {
 	return strings.Join(list, ", ")
 }
 
+// dropRepeatedSpan drops the HTTP line's span if the audit event shows the same request, and returns how many it dropped.
+func (k *keptRequest) dropRepeatedSpan() int {
+	if !slices.ContainsFunc(k.waterfalls, func(w waterfall) bool { return w.kind == request.AuditEvent }) {
+		return 0
+	}
+	before := len(k.waterfalls)
+	k.waterfalls = slices.DeleteFunc(k.waterfalls, func(w waterfall) bool { return w.kind == request.HTTPLine })
+	return before - len(k.waterfalls)
+}
+
 // listSpans returns the spans of all the parts, with offsets from the request's start.
 func (k *keptRequest) listSpans() []Span {
 	slices.SortStableFunc(k.waterfalls, func(a, b waterfall) int {

@@ -89,8 +89,11 @@ func (d *Details) detach() {
 // or fills in from other what d does not show.
 func (d Details) or(other *Details) Details {
 	d.Verb = cmp.Or(d.Verb, other.Verb)
-	d.Resource = cmp.Or(d.Resource, other.Resource)
-	d.Group = cmp.Or(d.Group, other.Group)
+	// The core group has no name, so a group is taken only along with its resource.
+	if d.Resource == "" {
+		d.Resource = other.Resource
+		d.Group = other.Group
+	}
 	d.Namespace = cmp.Or(d.Namespace, other.Namespace)
 	d.Object = cmp.Or(d.Object, other.Object)
 	d.Query = cmp.Or(d.Query, other.Query)

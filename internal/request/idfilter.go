@@ -19,24 +19,32 @@ type idFilter struct {
 }
 
 func (f *idFilter) add(id [16]byte) {
-	if f.ids == filterIDs {
+	if f.isFull() {
 		return
 	}
-	f.ids++
 	if f.words == nil {
 		f.words = make([]uint64, filterBits/64)
 	}
+	isNew := false
 	for _, bit := range bitsOf(id) {
+		isNew = isNew || !f.isSet(bit)
 		f.words[bit/64] |= 1 << (bit % 64)
 	}
+	if isNew {
+		f.ids++
+	}
 }
+
+func (f *idFilter) isFull() bool { return f.ids == filterIDs }
+
+func (f *idFilter) isSet(bit uint32) bool { return f.words[bit/64]&(1<<(bit%64)) != 0 }
 
 func (f *idFilter) has(id [16]byte) bool {
 	if f.words == nil {
 		return false
 	}
 	for _, bit := range bitsOf(id) {
-		if f.words[bit/64]&(1<<(bit%64)) == 0 {
+		if !f.isSet(bit) {
 			return false
 		}
 	}

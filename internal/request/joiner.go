@@ -1,7 +1,6 @@
 package request
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -9,10 +8,10 @@ import (
 )
 
 const (
-	// MaxOpen is how many requests a Joiner holds.
+	// MaxOpen is how many requests with a notable part a Joiner holds.
 	MaxOpen = 20_000
-	// neighbours is how many requests with the same id are tried on each side of a part's start.
-	neighbours = 64
+	// maxRoutine is how many other requests it holds: watches, and fast requests that await their second outcome.
+	maxRoutine = MaxOpen / 2
 	// clockSlack covers blocks printing whole milliseconds.
 	clockSlack = 10 * time.Millisecond
 )
@@ -21,38 +20,51 @@ const (
 type Observer interface {
 	// Joined says that a request has gained a notable part. The part and its spans are valid during the call.
 	Joined(r *Request, part *Part, spans []Span)
-	// Merged says that side blocks which stood alone have turned out to belong to a request.
-	Merged(blocks, into *Request)
+	// Merged says that side blocks, or an HTTP line with no audit id, stood alone and have turned out to belong to a request.
+	Merged(alone, into *Request)
 	// Settled is called once for every request, when it can gain no more parts. r is valid during the call.
 	Settled(r *Request)
 }
 
 // Joiner joins parts that share an audit id, overlap in time and name the same path.
+// An HTTP line with no audit id is joined to its audit event by its URI and its times.
 //
-// A request that was fast and did not fail has no block to wait for, so it is settled at once. The others
-// are held open, so that the rest of each can come from any file. When too many are open, the older half is settled.
+// Slow and failed requests, blocks and watches are held, so that the rest of each can come from any file.
+// When too many are held, those that are over are settled (settle.go). That loses nothing if the parts come
+// roughly in the order of time. A fast request is settled at once, unless both audit events and HTTP lines
+// are being seen (fast.go).
 type Joiner struct {
 	observer Observer
-	// open is in order of arrival, and each list of byTrace in order of firstStart.
+	// open holds the requests that have a notable part, and routine the others. Both are in order of arrival.
 	open    []*Request
-	byTrace map[[16]byte][]*Request
-	// These remember what settled requests still lacked, so that a late part does not count as another request.
-	lackOutcome idFilter
-	lackBlock   idFilter
+	routine []*Request
+	byTrace index[[16]byte]
+	// byURI is filled only once an HTTP line has come without an audit id.
+	byURI        index[uriHash]
+	matchesByURI bool
 
-	// routine and spans are reused from part to part.
-	routine Request
+	fast    fastRequests
+	history history
+
+	// current and spans are reused from part to part.
+	current Request
 	spans   []Span
 
-	// Overflowed says that some requests were settled before the end.
+	// Overflowed says that a notable part came after its request had been settled to make room.
 	Overflowed bool
-	// ZonesDiffer says that a block and its audit event lay a whole time zone apart.
+	// Unordered says that a slow request came after later ones had been settled.
+	Unordered bool
+	// ZonesDiffer says that a log's entry and its audit event lay a whole time zone apart.
 	ZonesDiffer bool
 }
 
 // NewJoiner returns a Joiner that has seen nothing.
 func NewJoiner(observer Observer) *Joiner {
-	return &Joiner{observer: observer, byTrace: map[[16]byte][]*Request{}}
+	return &Joiner{
+		observer: observer,
+		byTrace:  newIndex[[16]byte](func(r *Request) int64 { return r.firstStart }),
+		byURI:    newIndex[uriHash](func(r *Request) int64 { return r.outcomeEnd }),
+	}
 }
 
 // Add takes a part, and keeps nothing of its batch. A part without times says nothing to join by.
@@ -60,27 +72,55 @@ func (j *Joiner) Add(part *Part) {
 	if !part.IsTimed() {
 		return
 	}
+	j.history.see(part)
+	if part.Kind == HTTPLine && part.AuditID == "" {
+		j.startMatchingByURI()
+	}
+	if part.Block == nil {
+		j.seeOutcome(part.Kind)
+	}
 	if !part.IsNotable(Slow) {
-		j.routine = summarize(part)
-		j.observer.Settled(&j.routine)
-		j.routine = Request{}
+		j.addRoutine(part)
 		return
 	}
 	j.spans = part.Spans(j.spans)
-	j.join(part, j.spans)
+	j.join(newRequest(part, j.spans), part, j.spans)
 	clear(j.spans)
 }
 
-func (j *Joiner) join(part *Part, spans []Span) {
-	added := newRequest(part, spans)
-	near := j.near(added)
-	if isRepeat(near, added, part.Kind) {
+// addRoutine allocates nothing for a request that can have no other part.
+func (j *Joiner) addRoutine(part *Part) {
+	j.current = summarize(part)
+	if j.fast.areHeld || part.LongRunning || j.isAwaited(&j.current, part.Kind) {
+		added := new(j.current)
+		added.detach()
+		j.join(added, part, nil)
+	} else {
+		j.fast.remember(&j.current)
+		j.observer.Settled(&j.current)
+	}
+	j.current = Request{}
+}
+
+// isAwaited reports whether a part belongs to a request that is held.
+func (j *Joiner) isAwaited(added *Request, kind Kind) bool {
+	near := j.byTrace.near(added.TraceID, added)
+	return j.match(near, added, kind) != nil || j.matchByURI(added) != nil
+}
+
+func (j *Joiner) join(added *Request, part *Part, spans []Span) {
+	near := j.byTrace.near(added.TraceID, added)
+	if isRepeat(near, added, part.Kind) || j.isRepeatByURI(added) {
 		return
 	}
 	whole := j.match(near, added, part.Kind)
+	if whole == nil && part.Kind == HTTPLine {
+		whole = j.matchByURI(added)
+	}
+	isFirstOutcome := added.hasOutcome() && (whole == nil || !whole.hasOutcome())
 	switch {
 	case whole != nil:
-		whole.merge(added)
+		j.absorb(whole, added)
 	case j.wasSettled(added):
 		return
 	default:
@@ -89,10 +129,19 @@ func (j *Joiner) join(part *Part, spans []Span) {
 	if !whole.IsUnattached() {
 		j.mergeSideBlocks(whole, near)
 	}
-	j.observer.Joined(whole, part, spans)
-	if whole == added {
-		j.hold(added)
+	if part.Kind == AuditEvent {
+		j.mergeUnlinkedLine(whole)
 	}
+	if part.IsNotable(Slow) {
+		j.observer.Joined(whole, part, spans)
+	}
+	if whole == added {
+		j.byTrace.add(whole.TraceID, whole)
+	}
+	if isFirstOutcome && j.matchesByURI {
+		j.byURI.add(whole.uri, whole)
+	}
+	j.hold(whole)
 }
 
 // isRepeat reports whether the same entry has been read before.
@@ -100,15 +149,6 @@ func isRepeat(near []*Request, added *Request, kind Kind) bool {
 	return slices.ContainsFunc(near, func(r *Request) bool {
 		return r.roots[kind] == added.roots[kind] && r.Overlaps(added.Interval, 0)
 	})
-}
-
-func compareFirstStart(r *Request, at int64) int { return cmp.Compare(r.firstStart, at) }
-
-// near returns the open requests with the same id that are closest in time. Clients can reuse an audit id.
-func (j *Joiner) near(added *Request) []*Request {
-	same := j.byTrace[added.TraceID]
-	i, _ := slices.BinarySearchFunc(same, added.firstStart, compareFirstStart)
-	return same[max(i-neighbours, 0):min(i+neighbours, len(same))]
 }
 
 // match returns the request that a new part belongs to, or nil.
@@ -154,73 +194,20 @@ func (j *Joiner) checkZones(a, b *Request) {
 func (j *Joiner) mergeSideBlocks(whole *Request, near []*Request) {
 	for _, r := range near {
 		if r != whole && !r.merged && r.IsUnattached() && r.Overlaps(whole.Interval, -clockSlack) {
-			whole.merge(r)
+			j.absorb(whole, r)
 			j.observer.Merged(r, whole)
 		}
 	}
 }
 
-func (j *Joiner) hold(r *Request) {
-	j.open = append(j.open, r)
-	j.index(r)
-	if len(j.open) > MaxOpen {
-		j.settleOlderHalf()
-	}
-}
-
-func (j *Joiner) index(r *Request) {
-	same := j.byTrace[r.TraceID]
-	i, _ := slices.BinarySearchFunc(same, r.firstStart+1, compareFirstStart)
-	j.byTrace[r.TraceID] = slices.Insert(same, i, r)
-}
-
-func (j *Joiner) wasSettled(added *Request) bool {
-	if added.hasOutcome() {
-		return j.lackOutcome.has(added.TraceID)
-	}
-	return j.lackBlock.has(added.TraceID)
-}
-
-func (j *Joiner) settleOlderHalf() {
-	j.Overflowed = true
-	var older []*Request
-	open := make([]*Request, 0, MaxOpen+1)
-	clear(j.byTrace)
-	for i, r := range j.open {
-		switch {
-		case r.merged:
-		case i >= MaxOpen/2 || r.Pinned:
-			open = append(open, r)
-			j.index(r)
-		default:
-			older = append(older, r)
-			j.rememberWhatIsLacking(r)
-		}
-	}
-	j.open = open
-	j.settle(older)
-}
-
-func (j *Joiner) rememberWhatIsLacking(r *Request) {
-	if !r.hasOutcome() {
-		j.lackOutcome.add(r.TraceID)
-	} else if !r.Has(HandlerBlock) {
-		j.lackBlock.add(r.TraceID)
-	}
-}
-
-// Finish settles the requests that are still open. The Joiner must not be used afterwards.
-func (j *Joiner) Finish() {
-	j.settle(slices.DeleteFunc(j.open, func(r *Request) bool { return r.merged }))
-	j.open = nil
-	j.byTrace = nil
-}
-
-// settle hands on requests in the order of their starts.
-func (j *Joiner) settle(requests []*Request) {
-	slices.SortStableFunc(requests, func(a, b *Request) int { return cmp.Compare(a.Start, b.Start) })
-	demoteUnlinkedBlocks(requests)
-	for _, r := range requests {
-		j.observer.Settled(r)
+// absorb merges other into whole. If either has been settled, the request is not settled again,
+// unless it was settled as a fast one and turns out to be slow or failed, which must not go uncounted.
+func (j *Joiner) absorb(whole, other *Request) {
+	wasCounted := (whole.settled && whole.notable) || (other.settled && other.notable)
+	wasSettled := whole.settled || other.settled
+	whole.merge(other)
+	whole.settled = wasCounted || (wasSettled && !whole.notable)
+	if wasCounted {
+		j.Overflowed = true
 	}
 }

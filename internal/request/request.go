@@ -2,6 +2,7 @@ package request
 
 import (
 	"cmp"
+	"encoding/binary"
 	"hash/maphash"
 	"net/http"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/request/id"
 )
 
 // Request is the parts of one request joined, or side blocks that no request has claimed.
@@ -25,13 +27,16 @@ type Request struct {
 	LongRunning bool
 	Incomplete  bool
 	SpanCount   int
-	// Pinned asks the Joiner to hold the request until the end, so that it can still gain parts.
+	// Pinned asks the Joiner to hold the request until the end, so that it can gain parts even after it is settled.
 	Pinned bool
 
 	// kinds has a bit for each kind of part, and roots the id of the first such part's root span.
 	kinds uint8
 	roots [kindCount][8]byte
 	path  PathHash
+	// uri and outcomeEnd are those of the first audit event or HTTP line.
+	uri        uriHash
+	outcomeEnd int64
 	// Side blocks each show other work, so their shares add up. The other parts each show all of the request.
 	shares     cause.Shares
 	sideShares cause.Shares
@@ -40,6 +45,17 @@ type Request struct {
 	hasAuditID bool
 	// merged marks what turned out to belong to another request.
 	merged bool
+	// initialList says that the request is a streaming list, and that Interval covers the list and not the watch after it.
+	initialList bool
+	// notable says that some part is a block, or was slow or failed.
+	notable bool
+	// hasUnlinkedBlock says that a block with no audit id has been found to be this request's.
+	hasUnlinkedBlock bool
+
+	// inOpen and inRoutine say which of the Joiner's lists the request has been put in.
+	inOpen    bool
+	inRoutine bool
+	settled   bool
 }
 
 // summarize describes a request by one part. The result shares its strings with the part.
@@ -55,22 +71,36 @@ func summarize(part *Part) Request {
 	}
 	if part.Kind == SideBlock {
 		r.sideShares = part.Shares
-	} else {
-		r.shares = part.Shares
+		return r
+	}
+	r.shares = part.Shares
+	r.path = HashPath(part.Path)
+	r.initialList = part.WatchLength > 0 || (part.Block != nil && part.Block.Root.IsInitialList())
+	if r.hasOutcome() {
+		r.identifyOutcome(part)
 	}
 	return r
 }
 
-// newRequest describes a request by one part, for a Joiner to hold.
+// identifyOutcome is cheaper than Part.IDs, because every fast request takes this way.
+// In place of a root span's id, it sets a value that only serves to recognise a repeated entry.
+func (r *Request) identifyOutcome(part *Part) {
+	if r.hasAuditID {
+		r.TraceID = id.FromAudit(part.AuditID)
+	}
+	r.uri = uriHash(r.path) + uriHash(maphash.String(hashSeed, part.Query))
+	r.outcomeEnd = part.End
+	binary.LittleEndian.PutUint64(r.roots[part.Kind][:], maphash.Comparable(hashSeed, [...]int64{part.Start, part.End, int64(part.Port)}))
+}
+
+// newRequest describes a request by one notable part, for a Joiner to hold.
 func newRequest(part *Part, spans []Span) *Request {
 	r := summarize(part)
 	r.TraceID, r.roots[part.Kind] = part.IDs()
 	r.SpanCount = len(spans)
 	r.detach()
 	r.Webhook = clip.Copy(slowestWebhook(spans), clip.Long)
-	if part.Kind != SideBlock {
-		r.path = HashPath(part.Path)
-	}
+	r.notable = true
 	return &r
 }
 
@@ -93,6 +123,12 @@ func rbacVerb(part *Part) string {
 			return "patch"
 		}
 	}
+	// Lowering a verb allocates, so the usual ones are spared that.
+	for _, verb := range [...]string{"get", "list", "watch", "patch", "delete", "post"} {
+		if strings.EqualFold(part.Verb, verb) {
+			return verb
+		}
+	}
 	return strings.ToLower(clip.Prefix(part.Verb, 2*clip.Short))
 }
 
@@ -111,6 +147,9 @@ func slowestWebhook(spans []Span) (name string) {
 // PathHash stands for a request's path. It is 0 where the path is unknown.
 type PathHash uint64
 
+// uriHash stands for a request's path and query.
+type uriHash uint64
+
 var hashSeed = maphash.MakeSeed()
 
 // HashPath unescapes first, because a block prints its path decoded and the other parts do not.
@@ -118,10 +157,19 @@ func HashPath(path string) PathHash {
 	if path == "" {
 		return 0
 	}
-	if decoded, err := url.PathUnescape(path); err == nil {
-		path = decoded
+	return PathHash(maphash.String(hashSeed, decodePath(path)))
+}
+
+// decodePath leaves a path as it is if its escapes are not valid.
+func decodePath(path string) string {
+	if strings.IndexByte(path, '%') < 0 {
+		return path
 	}
-	return PathHash(maphash.String(hashSeed, path))
+	decoded, err := url.PathUnescape(path)
+	if err != nil {
+		return path
+	}
+	return decoded
 }
 
 // MayHavePath reports whether a path could be the request's.
@@ -146,7 +194,7 @@ func (r *Request) IsSlow() bool { return !r.LongRunning && r.Length() >= Slow }
 func (r *Request) IsFailure() bool { return isFailure(r.Status) }
 
 // Name returns the verb and the resource.
-func (r *Request) Name() string { return strings.TrimSpace(r.Verb + " " + r.Resource) }
+func (r *Request) Name() string { return strings.TrimSpace(r.Verb + " " + r.QualifiedResource()) }
 
 // Client returns the user, where an audit event names one, and the program.
 func (r *Request) Client() string {
@@ -168,6 +216,23 @@ func (r *Request) Shares() cause.Shares {
 // Cause applies the rule that gives a part its cause to all that the parts show together.
 func (r *Request) Cause() cause.Cause { return r.Shares().Largest(r.Length()) }
 
+// mergeTimes takes the longer interval. A part that shows only the whole of a watch, as an audit event does,
+// must not hide the list that the watch began with.
+func (r *Request) mergeTimes(other *Request) {
+	switch {
+	case r.initialList && other.LongRunning:
+	case other.initialList && r.LongRunning:
+		r.Interval = other.Interval
+		r.LongRunning = false
+	default:
+		if other.Length() > r.Length() {
+			r.Interval = other.Interval
+		}
+		r.LongRunning = r.LongRunning || other.LongRunning
+	}
+	r.initialList = r.initialList || other.initialList
+}
+
 // merge adds what other parts of the same request show.
 func (r *Request) merge(other *Request) {
 	for c := range cause.Count {
@@ -182,16 +247,18 @@ func (r *Request) merge(other *Request) {
 		r.Details = r.or(&other.Details)
 		r.path = cmp.Or(r.path, other.path)
 	}
-	if other.Length() > r.Length() {
-		r.Interval = other.Interval
-	}
+	r.mergeTimes(other)
 	for kind, root := range other.roots {
 		r.roots[kind] = cmp.Or(r.roots[kind], root)
 	}
+	if !r.hasOutcome() {
+		r.uri = other.uri
+		r.outcomeEnd = other.outcomeEnd
+	}
 	r.kinds |= other.kinds
+	r.notable = r.notable || other.notable
 	r.Webhook = cmp.Or(r.Webhook, other.Webhook)
 	r.SpanCount += other.SpanCount
-	r.LongRunning = r.LongRunning || other.LongRunning
 	r.Incomplete = r.Incomplete || other.Incomplete
 	other.merged = true
 }
