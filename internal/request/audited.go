@@ -4,13 +4,14 @@ import (
 	"encoding/hex"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/request/id"
 )
 
 // Audited is a set of the slow and failed requests that have an audit event. It serves a
 // caller that reads in no order of time, and so cannot use a Joiner. Its size is fixed:
-// it holds a million requests, and when it is full it takes about 1 in 2,000 others for one of them.
+// it holds a million requests, and when it is full it takes up to 1 in 700 others for one of them.
 type Audited struct {
 	byID   idFilter
 	byTime idFilter
@@ -44,10 +45,12 @@ func KeyOfLine(line *Part) LineKey {
 	if line.AuditID != "" {
 		return LineKey{hasAuditID: true, digests: [][16]byte{digestOfID(line)}}
 	}
-	// The audit event can have ended just across the edge of the line's interval.
-	earlier := digestOfTime(line, line.End-int64(unlinkedSlack/2))
-	later := digestOfTime(line, line.End+int64(unlinkedSlack/2))
-	return LineKey{digests: [][16]byte{earlier, later}}
+	// The audit event can have ended in the interval before or after the line's.
+	var key LineKey
+	for _, shift := range [...]time.Duration{-unlinkedSlack, 0, unlinkedSlack} {
+		key.digests = append(key.digests, digestOfTime(line, line.End+int64(shift)))
+	}
+	return key
 }
 
 func digestOfID(part *Part) [16]byte {

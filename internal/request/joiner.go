@@ -14,6 +14,8 @@ const (
 	maxRoutine = MaxOpen / 2
 	// clockSlack covers blocks printing whole milliseconds.
 	clockSlack = 10 * time.Millisecond
+	// lineLag is how late a busy apiserver can stamp an HTTP line. The line of a fast request then does not overlap its audit event.
+	lineLag = time.Second
 )
 
 // Observer is told what a Joiner finds.
@@ -158,7 +160,11 @@ func (j *Joiner) match(near []*Request, added *Request, kind Kind) (best *Reques
 		if r.merged || !hasRoom {
 			continue
 		}
-		if !r.Overlaps(added.Interval, clockSlack) {
+		slack := clockSlack
+		if r.hasOutcome() && added.hasOutcome() {
+			slack = lineLag
+		}
+		if !r.Overlaps(added.Interval, slack) {
 			j.checkZones(r, added)
 			continue
 		}

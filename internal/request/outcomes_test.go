@@ -30,6 +30,9 @@ func TestBothOutcomesOfARequestAreSettledOnce(t *testing.T) {
 	}
 	f("fast", 1, finished("a", 0, 3), httpLine("a", 0, 4))
 	f("slow", 1, finished("a", 0, 900), handlerBlock("a", 1, 890), httpLine("a", 0, 901))
+	f("a line that was stamped late", 1, finished("a", 0, 1), httpLine("a", 65, 1))
+	f("a line with no id that was stamped late", 1, finished("a", 0, 1), oldLine("/api/v1/pods", 65, 1))
+	f("a line with no id that was written late", 1, finished("a", 0, 20), oldLine("/api/v1/pods", 0, 150))
 	f("another id", 2, finished("a", 0, 3), httpLine("b", 0, 4))
 	f("an id reused later", 2, finished("a", 0, 3), httpLine("a", 5000, 4))
 	f("fast, with no id", 1, finished("a", 0, 3), oldLine("/api/v1/pods", 0, 4))

@@ -34,11 +34,7 @@ func (r *Request) lacksLine() bool { return r.Has(AuditEvent) && !r.Has(HTTPLine
 func (j *Joiner) matchByURI(added *Request) (best *Request) {
 	for _, r := range j.byURI.near(added.uri, added) {
 		isPair := (added.isUnlinkedLine() && r.lacksLine()) || (added.lacksLine() && r.isUnlinkedLine())
-		if r.merged || !isPair {
-			continue
-		}
-		endsTogether := time.Duration(r.outcomeEnd-added.outcomeEnd).Abs() < unlinkedSlack
-		if !endsTogether || !r.Overlaps(added.Interval, clockSlack) {
+		if r.merged || !isPair || !haveSameTimes(r, added) {
 			continue
 		}
 		if best == nil || fitsBetter(r, best, added) {
@@ -46,6 +42,13 @@ func (j *Joiner) matchByURI(added *Request) (best *Request) {
 		}
 	}
 	return best
+}
+
+// haveSameTimes allows for a line that a busy apiserver wrote late, if its length includes that delay.
+func haveSameTimes(a, b *Request) bool {
+	startsApart := time.Duration(a.Start - b.Start).Abs()
+	endsApart := time.Duration(a.outcomeEnd - b.outcomeEnd).Abs()
+	return endsApart < unlinkedSlack || (startsApart < clockSlack && endsApart < lineLag)
 }
 
 // isRepeatByURI finds a repeated line that its first copy's audit event has hidden from the index of traces.
