@@ -37,3 +37,11 @@ func (c *Counter) Counts(most int) []Count {
 	}
 	return counts
 }
+
+// Count returns the count of a name.
+func (c *Counter) Count(name string) int64 {
+	if count := c.rows[name]; count != nil {
+		return *count
+	}
+	return 0
+}

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/diagnose"
 	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
@@ -47,9 +46,10 @@ type Gatherer struct {
 	joiner   *request.Joiner
 	sections []section
 
-	coverage *coverage
-	servers  *servers
-	traces   *traces
+	incidents *incidents
+	coverage  *coverage
+	servers   *servers
+	traces    *traces
 	// current is reused from entry to entry.
 	current entry
 }
@@ -58,15 +58,16 @@ type Gatherer struct {
 func NewGatherer(options Options) *Gatherer {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
 	g := &Gatherer{
-		options:  options,
-		coverage: newCoverage(cmp.Or(options.Service, attr.DefaultService)),
-		servers:  newServers(),
-		traces:   newTraces(options.KeepEntries),
+		options:   options,
+		incidents: newIncidents(),
+		coverage:  newCoverage(cmp.Or(options.Service, attr.DefaultService)),
+		servers:   newServers(),
+		traces:    newTraces(options.KeepEntries),
 	}
 	g.joiner = request.NewJoiner(joinObserver{g.traces, g})
 	// The notes come last, because they speak of the other sections' figures.
 	g.sections = []section{
-		g.coverage, g.servers, newProblems(), newWebhooks(), newTotals(), &stalls{}, g.traces, &timeline{},
+		g.incidents, g.coverage, g.servers, newProblems(), newWebhooks(), newTotals(), &stalls{}, g.traces, &timeline{},
 		&notes{joiner: g.joiner, traces: g.traces},
 	}
 	return g
@@ -76,6 +77,11 @@ func NewGatherer(options Options) *Gatherer {
 type joinObserver struct {
 	*traces
 	gatherer *Gatherer
+}
+
+func (o joinObserver) Joined(r *request.Request, part *request.Part, spans []request.Span) {
+	o.traces.Joined(r, part, spans)
+	o.gatherer.incidents.diagnoser.Expect(part.Interval)
 }
 
 func (o joinObserver) Settled(r *request.Request) {
@@ -92,7 +98,8 @@ func (g *Gatherer) Add(batch *pipeline.Batch) {
 			g.addParts(group.Entries, batch.HasBothOutcomes)
 		}
 	}
-	for _, group := range batch.Groups {
+	for i, group := range batch.Groups {
+		g.incidents.addGroup(&batch.Groups[i], batch.Path, g.reportsOn(group.Origin.Service))
 		if g.reportsOn(group.Origin.Service) {
 			g.addEntries(group.Entries, g.servers.of(&group.Origin, batch.Path))
 		} else {
@@ -145,7 +152,7 @@ func (g *Gatherer) addEntries(entries []pipeline.Entry, from *server) {
 
 // Finish returns the report. The Gatherer must not be used afterwards.
 func (g *Gatherer) Finish() *Report {
-	r := &Report{IncidentList: IncidentList{Incidents: []diagnose.Incident{}}, Approximate: []string{}, zone: g.options.Zone}
+	r := &Report{Approximate: []string{}, zone: g.options.Zone}
 	g.joiner.Finish()
 	if g.joiner.Overflowed {
 		r.approximate("slow_requests", "unattached_blocks", "long_running", "failed_requests", "throttled_requests",

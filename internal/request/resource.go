@@ -7,7 +7,7 @@ import "strings"
 func (d *Details) QualifiedResource() string {
 	resource, subresource, hasSubresource := strings.Cut(d.Resource, "/")
 	// A request that names no resource has its path instead, which starts with a slash.
-	if resource == "" || isBuiltIn(d.Group) {
+	if resource == "" || IsBuiltInGroup(d.Group) {
 		return d.Resource
 	}
 	if hasSubresource {
@@ -16,9 +16,9 @@ func (d *Details) QualifiedResource() string {
 	return resource + "." + d.Group
 }
 
-// isBuiltIn reports whether some version of kube-apiserver serves an API group itself.
+// IsBuiltInGroup reports whether some version of kube-apiserver serves an API group itself.
 // The suffix does not tell: metrics.k8s.io is aggregated, and gateway.networking.k8s.io is custom.
-func isBuiltIn(group string) bool {
+func IsBuiltInGroup(group string) bool {
 	switch group {
 	case "", "apps", "autoscaling", "batch", "extensions", "policy",
 		"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "auditregistration.k8s.io",

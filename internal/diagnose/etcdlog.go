@@ -1,0 +1,93 @@
+package diagnose
+
+import (
+	"strings"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/report/words"
+)
+
+const (
+	// etcdSlowCall is the length from which a call that etcd logs can account for a slow request.
+	etcdSlowCall = 400 * time.Millisecond
+	etcdLogGap   = 5 * time.Second
+	// raftStep is the step of etcd's trace that holds the write to disk.
+	raftStep = "process raft request"
+)
+
+// etcdLog keeps what etcd says of its own speed. Several kinds take it as evidence.
+type etcdLog struct {
+	covered clock.Interval
+	members etcdMembers
+	// slowCalls are labelled with their keys. slowCommits are the writes among them that waited on raft and the disk.
+	slowCalls   *signal
+	slowCommits *signal
+	heartbeats  *signal
+	// upkeep holds compactions and defragmentations, by those words.
+	upkeep *signal
+}
+
+func newEtcdLog() *etcdLog {
+	return &etcdLog{
+		members:     etcdMembers{},
+		slowCalls:   newSignal(etcdLogGap),
+		slowCommits: newSignal(etcdLogGap),
+		heartbeats:  newSignal(etcdLogGap),
+		upkeep:      newSignal(time.Second),
+	}
+}
+
+func (l *etcdLog) addEntry(e *Entry) {
+	if !strings.HasPrefix(e.Event, "etcd.") {
+		if e.Service == etcd.Service {
+			l.covered.Include(e.At)
+		}
+		return
+	}
+	l.covered.Include(e.At)
+	l.members.addEntry(e)
+	o := (&problem{Entry: e, text: e.Message}).occurrence()
+	switch e.Event {
+	case etcd.SlowApply, etcd.SlowRequest, etcd.Trace:
+		l.addCall(e, o)
+	case etcd.LateHeartbeat:
+		l.heartbeats.add("", o)
+	case etcd.CompactionFinished:
+		if o.length >= etcdSlowCall {
+			l.upkeep.add("compaction", o)
+		}
+	case etcd.DefragmentationStarted, etcd.DefragmentationFinished:
+		l.upkeep.add("defragmentation", o)
+	}
+}
+
+func (l *etcdLog) addCall(e *Entry, o occurrence) {
+	if o.length < etcdSlowCall {
+		return
+	}
+	o.label = e.Detail(etcd.Key).Text
+	l.slowCalls.add("", o)
+	if e.Detail(etcd.Step).Text == raftStep {
+		l.slowCommits.add("", o)
+	}
+}
+
+// covers reports whether etcd logged before an interval and after most of it, so that its silence in between means something.
+func (l *etcdLog) covers(during clock.Interval) bool {
+	return l.covered.Start != 0 && l.covered.Start <= during.Start && l.covered.End >= during.Start+int64(during.Length()/2)
+}
+
+// addEvidence says what etcd logged of its speed while a finding lasted.
+func (l *etcdLog) addEvidence(f *finding, during clock.Interval) {
+	if calls := l.slowCalls.sum(during, time.Second); calls.count() > 0 {
+		f.cite(calls, "etcd logged %s of up to %s.", words.Plural(calls.count(), "slow call"), seconds(calls.longest))
+	}
+	if late := l.heartbeats.sum(during, time.Second); late.count() > 0 {
+		f.cite(late, "etcd's leader logged %s.", words.Plural(late.count(), "late heartbeat"))
+	}
+	for _, upkeep := range l.upkeep.overlapping(during, time.Second) {
+		f.cite(upkeep, "It falls with a %s of etcd.", upkeep.subject)
+	}
+}

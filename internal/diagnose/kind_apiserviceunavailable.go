@@ -1,0 +1,72 @@
+package diagnose
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/event"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+)
+
+const (
+	kindAPIServiceUnavailable = "apiservice.unavailable"
+	apiServiceKey             = "apiserver.api_service"
+)
+
+// apiServiceUnavailable finds aggregated APIs whose servers do not answer:
+//
+//	v1beta1.metrics.k8s.io failed with: failing or missing response from https://...: connection refused
+type apiServiceUnavailable struct {
+	passive
+	// failures has the API group as its subject, and is labelled with the APIService where the log names it.
+	failures *signal
+}
+
+// The download of an OpenAPI document is tried only every few minutes.
+func newAPIServiceUnavailable() *apiServiceUnavailable {
+	return &apiServiceUnavailable{failures: newSignal(5 * time.Minute)}
+}
+
+func (k *apiServiceUnavailable) seeProblem(p *problem) bool {
+	if p.Event != event.APIServiceUnavailable && p.Event != event.APIServiceOpenAPIFailed {
+		return false
+	}
+	// A server without an OpenAPI document can be well.
+	if p.Event == event.APIServiceOpenAPIFailed && !isConnectionFailure(p.text) && p.errorType() != "unavailable" {
+		return true
+	}
+	o := p.occurrence()
+	o.label = p.Detail(apiServiceKey).Text
+	_, group, _ := strings.Cut(o.label, ".")
+	k.failures.add(group, o)
+	return true
+}
+
+func (k *apiServiceUnavailable) seeRequest(r *request.Request) bool {
+	if r.Status != http.StatusServiceUnavailable || request.IsBuiltInGroup(r.Group) {
+		return false
+	}
+	k.failures.add(r.Group, occurrenceOf(r))
+	return true
+}
+
+func (k *apiServiceUnavailable) find(in *inquiry) (findings []*finding) {
+	for _, e := range in.aboveAfterStart(k.failures, threshold{count: 5, lasting: 10 * time.Second, perMinute: 0.3}) {
+		name := cmp.Or(e.topLabel(), e.subject)
+		f := newFinding(kindAPIServiceUnavailable, 3, e)
+		f.blame(apiServiceCulprit, name)
+		f.deeper = []string{kindEgressFailing, kindServerFailed, kindEtcdUnreachable}
+		f.what = because("The aggregated API "+name+" is unavailable", e.reason())
+		if e.labels.Len() == 0 {
+			f.inferred = true
+			f.deeper = append(f.deeper, serverKinds...)
+			f.what = "The aggregated API " + name + " is probably unavailable: its requests get 503"
+		}
+		f.quote(e, "failure")
+		f.nextStep = "Repair the pods and service behind it (kubectl get apiservices shows them), or delete the APIService. Until then, discovery and the deletion of namespaces can fail."
+		findings = append(findings, f)
+	}
+	return findings
+}

@@ -1,0 +1,187 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+)
+
+const kindClientOverload = "client.overload"
+
+const (
+	// heavyInFlight is the number of requests in flight from which a client is looked at.
+	heavyInFlight = 1.5
+	heavyGap      = 5 * time.Second
+	heavyLasting  = 4 * time.Second
+	// floodRate is how many calls a second other than lists it takes to load a server. It is above the
+	// rate limits that kube-controller-manager and kube-scheduler have by default for one controller.
+	floodRate = 120
+)
+
+// clientOverload finds a client whose calls jump and slow down unrelated clients.
+// To blame an innocent client is worse than to name none, so isCulprit asks for several signs at once.
+type clientOverload struct {
+	passive
+	etcdLog *etcdLog
+}
+
+// heavySpell is a time in which one client kept far more requests in flight than it does otherwise.
+type heavySpell struct {
+	client
+	clock.Interval
+}
+
+func (k *clientOverload) find(in *inquiry) (findings []*finding) {
+	for _, spell := range findHeavySpells(in.load) {
+		s := measureSurge(in.load, spell.client, spell.Interval)
+		if isCulprit(in, s, spell.Interval) {
+			findings = append(findings, k.describe(in, s, spell.Interval))
+		}
+	}
+	return findings
+}
+
+// findHeavySpells returns the longest spells first, up to a bound.
+func findHeavySpells(l *load) []heavySpell {
+	const maxSpells = 200
+	byClient := map[client][]cell{}
+	seconds := 0
+	for _, index := range l.sorted() {
+		cells := l.seconds[index].cells
+		if len(cells) > 0 {
+			seconds++
+		}
+		sums := map[client]cell{}
+		for c, one := range cells {
+			sum := sums[c.client]
+			sum.merge(&cell{busy: one.busy, during: one.during})
+			sums[c.client] = sum
+		}
+		for who, sum := range sums {
+			byClient[who] = append(byClient[who], sum)
+		}
+	}
+	var spells []heavySpell
+	for who, perSecond := range byClient {
+		if who.name() != "" {
+			spells = append(spells, heavySpellsOf(who, perSecond, seconds)...)
+		}
+	}
+	slices.SortFunc(spells, func(a, b heavySpell) int {
+		return cmp.Or(cmp.Compare(b.Length(), a.Length()), cmp.Compare(a.Start, b.Start), cmp.Compare(a.name(), b.name()))
+	})
+	return spells[:min(len(spells), maxSpells)]
+}
+
+// heavySpellsOf takes, in order, the seconds in which a client called, out of a number of seconds in all.
+func heavySpellsOf(who client, perSecond []cell, seconds int) []heavySpell {
+	least := time.Duration(heavyInFlight * float64(time.Second))
+	// A client that is always heavy is measured by the lightest tenth of its seconds.
+	if rank := seconds/10 - (seconds - len(perSecond)); rank >= 0 {
+		busy := make([]time.Duration, len(perSecond))
+		for i := range perSecond {
+			busy[i] = perSecond[i].busy
+		}
+		slices.Sort(busy)
+		if 3*busy[rank] < busy[len(busy)*3/4] || busy[rank] < least {
+			least = max(least, 3*busy[rank])
+		}
+	}
+	var spells []heavySpell
+	for _, one := range perSecond {
+		if one.busy < least {
+			continue
+		}
+		if len(spells) == 0 || !spells[len(spells)-1].Overlaps(one.during, heavyGap) {
+			spells = append(spells, heavySpell{client: who})
+		}
+		spells[len(spells)-1].Include(one.during.Start)
+		spells[len(spells)-1].Include(one.during.End)
+	}
+	return slices.DeleteFunc(spells, func(s heavySpell) bool { return s.Length() < heavyLasting })
+}
+
+func isCulprit(in *inquiry, s *surge, during clock.Interval) bool {
+	if s.grown.count < leastSurge || s.inFlight() < heavyInFlight || !isCostly(s) || !slowsOthers(s) {
+		return false
+	}
+	if !s.hasCalm {
+		// With nothing to compare it with, only a glaring case will do.
+		return s.top.verb == "list" && s.share() >= 0.7 && 2*s.grown.mean() >= 3*s.others.mean()
+	}
+	return !cameAfterTheHarm(in, during) && !wasHarmlessOutside(in.load, s, during)
+}
+
+// isCostly reports whether the calls can be what loads the server. When all wait on etcd, whoever
+// calls most has the most in flight, though its calls are as light as anyone's.
+func isCostly(s *surge) bool {
+	if s.top.verb != "list" {
+		return s.rate() >= floodRate && s.share() >= 0.5 && s.grown.count >= s.others.count
+	}
+	if s.share() >= 0.4 {
+		return 3*s.grown.mean() >= 2*s.others.mean()
+	}
+	// On a busy server the victims together have more in flight than any culprit.
+	return s.inFlight() >= 4 && s.grown.mean() >= 3*s.others.mean()
+}
+
+func slowsOthers(s *surge) bool {
+	const noticeable = 50 * time.Millisecond
+	if !s.hasCalm || s.before.seconds < leastCalm {
+		return s.others.harmed >= 3
+	}
+	calm := s.before.total(func(c *call) bool { return c.client != s.client })
+	return s.others.count >= 5 && s.others.mean() >= max(noticeable, 4*calm.mean())
+}
+
+// cameAfterTheHarm reports whether the server was failing first, which makes clients list and retry.
+func cameAfterTheHarm(in *inquiry, during clock.Interval) bool {
+	const leastHarm = 3
+	var earlier harm
+	first := secondOf(during.Start)
+	for _, index := range in.load.between(first-10, first-1) {
+		if h := in.load.seconds[index].harm; h != nil && h.End >= during.Start-int64(time.Second) {
+			earlier.merge(h)
+		}
+	}
+	return earlier.trouble >= leastHarm
+}
+
+// wasHarmlessOutside reports whether the client called as often just before its calls got slow, or just after.
+func wasHarmlessOutside(l *load, s *surge, during clock.Interval) bool {
+	rate := float64(s.top.sum.count) / s.seconds
+	first := secondOf(during.Start)
+	last := secondOf(during.End)
+	for _, outside := range []usage{l.usageBetween(first-leastCalm-1, first-2), l.usageBetween(last+1, last+contextAfter)} {
+		if outside.seconds >= leastCalm && growth*outside.rate(s.top.call) > rate {
+			return true
+		}
+	}
+	return false
+}
+
+func (k *clientOverload) describe(in *inquiry, s *surge, during clock.Interval) *finding {
+	f := &finding{kind: kindClientOverload, Interval: during, gravity: 6, inferred: true, size: int64(s.others.harmed)}
+	// Reads do not make a disk slow, but a slow disk makes any client look heavy.
+	f.deeper = []string{kindEtcdDisk, kindDatastoreSlow, kindEncryptionFailing}
+	f.blame(clientCulprit, s.name())
+	f.what = s.name() + " is probably overloading the apiserver with " + s.describeCalls()
+	s.addEvidence(f)
+	if calm := s.before.total(func(c *call) bool { return c.client != s.client }); s.hasCalm && calm.count > 0 {
+		f.note("Other clients' requests took %s on average, against %s before.", seconds(s.others.mean()), seconds(calm.mean()))
+	}
+	k.etcdLog.addEvidence(f, during)
+	if !slices.ContainsFunc(in.slowdowns, func(one *slowdown) bool { return one.Overlaps(during, 0) }) {
+		suffered := s.during.victims()
+		f.victims.mergeExcept(&suffered, s.name())
+	}
+	f.nextStep = "Make the client call less: an informer in place of repeated lists, a selector, or paging with limit. Meanwhile confine it with a FlowSchema, or scale it down."
+	f.flowSchema = flowSchemaFor(s.client)
+	return f
+}
+
+func (k *clientOverload) explain(in *inquiry, s *slowdown) *finding {
+	return in.accountingFor(s, kindClientOverload)
+}

@@ -1,0 +1,132 @@
+package diagnose
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+)
+
+const kindEtcdLeader = "etcd.leader"
+
+// etcdLeader finds a lost leader, in etcd's log or in the errors that the apiserver got:
+//
+//	raft.node: e5743e3e96a5436e lost leader d05873a8ce60051 at term 3
+//	etcdserver: request timed out, possibly due to previous leader failure
+type etcdLeader struct {
+	passive
+	// losses are labelled with the member that was leader, where the log names it.
+	losses *signal
+	// elections are labelled with the new leader and its term, which every member repeats.
+	elections *signal
+	handovers *signal
+	peers     *signal
+}
+
+func newEtcdLeader() *etcdLeader {
+	const gap = time.Minute
+	return &etcdLeader{losses: newSignal(gap), elections: newSignal(time.Second), handovers: newSignal(time.Second), peers: newSignal(10 * time.Second)}
+}
+
+func isLeaderError(text string) bool {
+	return containsAny(text, "etcdserver: leader changed", "etcdserver: no leader", "previous leader failure")
+}
+
+func (k *etcdLeader) seeProblem(p *problem) bool {
+	o := p.occurrence()
+	switch {
+	case p.Event == etcd.LeaderLost:
+		o.label = p.Detail(etcd.Leader).Text
+		k.losses.add("", o)
+	case p.Event == etcd.LeaderChanged:
+		o.label = p.Detail(etcd.PreviousLeader).Text
+		k.losses.add("", o)
+		k.addElection(p)
+	case p.Event == etcd.LeaderElected:
+		k.addElection(p)
+	case p.Event == etcd.LeaderTransferred:
+		k.handovers.add("", o)
+	case p.Event == etcd.PeerLost:
+		o.label = p.Detail(etcd.Peer).Text
+		k.peers.add("", o)
+		return false // Without an election it is the network's.
+	case isLeaderError(p.text):
+		o.amount = 1
+		k.losses.add("", o)
+	default:
+		return false
+	}
+	return true
+}
+
+func (k *etcdLeader) addElection(p *problem) {
+	o := p.occurrence()
+	o.label = fmt.Sprintf("%s in term %d", p.Detail(etcd.Leader).Text, p.Detail(etcd.Term).Int)
+	k.elections.add("", o)
+}
+
+// seeRequest leaves the request to the slowdown that it is part of, if there is one.
+func (k *etcdLeader) seeRequest(r *request.Request) bool {
+	if isLeaderError(serverError(r)) {
+		o := occurrenceOf(r)
+		o.amount = 1
+		o.victim = nil
+		k.losses.add("", o)
+	}
+	return false
+}
+
+func (k *etcdLeader) find(in *inquiry) (findings []*finding) {
+	for _, e := range k.losses.episodes() {
+		// A member that is stopped in good order hands over first, and one error can come of that.
+		wasHandedOver := len(k.handovers.overlapping(e.Interval, 5*time.Second)) > 0
+		isShownByEtcd := e.labels.Len() > 0 && !wasHandedOver
+		errors := e.amount
+		if isShownByEtcd || errors >= 3 || (in.isExcerpt && errors > 0) {
+			findings = append(findings, k.describe(e))
+		}
+	}
+	return findings
+}
+
+func (k *etcdLeader) describe(e *episode) *finding {
+	f := newFinding(kindEtcdLeader, 5, e)
+	f.deeper = []string{kindClientOverload, kindEtcdDisk}
+	elections := k.elections.sum(e.Interval, causeSlack)
+	f.size = int64(elections.labels.Len()) + e.amount
+	f.nextStep = "Look at the member that was leader: was it killed, starved of CPU, cut off, or waiting for its disk? Its log and its node's show which."
+
+	former := e.topLabel()
+	switch {
+	case former == "":
+		f.what = because("etcd lost its leader", e.reason())
+		f.nextStep = "Give the logs of all etcd members, which show who was leader. Then look at that member's node."
+	case elections.labels.Len() > 1:
+		f.what = fmt.Sprintf("etcd keeps losing its leader, most often member %s: there were %s", former, words.Plural(int64(elections.labels.Len()), "election"))
+	case elections.labels.Len() == 1:
+		f.what = fmt.Sprintf("etcd lost its leader, member %s, and elected %s", former, elections.topLabel())
+	default:
+		f.what = fmt.Sprintf("etcd lost its leader, member %s, and the log shows no new one", former)
+	}
+	f.blame(etcdCulprit, former)
+	f.quote(e, "line")
+	if peers := k.peers.sum(e.Interval, causeSlack); peers.labels.Count(former) > 0 {
+		f.cite(peers, "The other members lost their connections to %s.", former)
+	}
+	return f
+}
+
+// explain needs only one error to name the cause of a slowdown that began with it.
+func (k *etcdLeader) explain(in *inquiry, s *slowdown) *finding {
+	if f := in.accountingFor(s, kindEtcdLeader); f != nil {
+		return f
+	}
+	onset := clock.Interval{Start: s.Start, End: s.Start}
+	if losses := k.losses.sum(onset, 10*time.Second); losses.count() > 0 {
+		return k.describe(losses)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package diagnose
+
+import (
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
+	"github.com/apiserverlog/apiserverlog/internal/report/words"
+)
+
+const kindEtcdNetwork = "etcd.network"
+
+// etcdNetwork finds a slow or broken network, between etcd's members or between the apiserver and etcd.
+// The members report the first. The second shows in that requests wait on etcd while etcd finds nothing slow.
+type etcdNetwork struct {
+	passive
+	etcdLog *etcdLog
+	// peerTrouble is labelled with the peer. Its amount counts the messages that were dropped.
+	peerTrouble *signal
+}
+
+func newEtcdNetwork(log *etcdLog) *etcdNetwork {
+	return &etcdNetwork{etcdLog: log, peerTrouble: newSignal(time.Minute)}
+}
+
+func (k *etcdNetwork) seeProblem(p *problem) bool {
+	if p.Event != etcd.PeerLost && p.Event != etcd.PeerBufferFull {
+		return false
+	}
+	o := p.occurrence()
+	o.label = p.Detail(etcd.Peer).Text
+	if p.Event == etcd.PeerBufferFull {
+		o.amount = 1
+	}
+	k.peerTrouble.add("", o)
+	return true
+}
+
+// find leaves out the few seconds for which a member that restarts is gone.
+func (k *etcdNetwork) find(in *inquiry) (findings []*finding) {
+	for _, e := range k.peerTrouble.episodes() {
+		if e.amount < 3 && !in.passes(e, threshold{count: 5, lasting: time.Minute}) {
+			continue
+		}
+		f := newFinding(kindEtcdNetwork, 3, e)
+		f.size = 0 // Each member repeats itself, so the number of lines says nothing.
+		f.deeper = []string{kindEtcdLeader, kindEtcdDisk, kindEtcdUnreachable, kindClientOverload}
+		f.what = "etcd's members lose their connections to each other"
+		if e.labels.Len() == 1 {
+			f.what = "etcd's member " + e.topLabel() + " is cut off, or down"
+			f.blame(etcdCulprit, e.topLabel())
+		}
+		f.quote(e, "warning")
+		f.nextStep = "Check that each member runs, and the round trips and packet loss between their peer ports."
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func (k *etcdNetwork) explain(in *inquiry, s *slowdown) *finding {
+	if !s.waitsOnEtcd() {
+		return nil
+	}
+	if f := in.accountingFor(s, kindEtcdNetwork); f != nil {
+		return f
+	}
+	slowCalls := k.etcdLog.slowCalls.sum(s.Interval, time.Second)
+	isBusy := len(k.etcdLog.upkeep.overlapping(s.Interval, time.Second)) > 0
+	if !k.etcdLog.covers(s.Interval) || isBusy || 10*slowCalls.count() > s.count() {
+		return nil
+	}
+	f := &finding{kind: kindEtcdNetwork, gravity: 5, inferred: true}
+	f.what = "The network between the apiserver and etcd is probably slow: requests waited up to " + seconds(s.longest) + ", while etcd itself answered fast"
+	f.note("etcd's log covers that time, and has %s of %s or more.", words.Plural(slowCalls.count(), "call"), seconds(etcdSlowCall))
+	f.nextStep = "Check the round trips and packet loss from the apiserver to each etcd member. If they are fine, give every member's log, and check that the apiserver is not short of CPU."
+	return f
+}

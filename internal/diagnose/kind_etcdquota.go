@@ -1,0 +1,68 @@
+package diagnose
+
+import (
+	"strings"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+)
+
+const kindEtcdQuota = "etcd.quota"
+
+// etcdQuota finds a full database:
+//
+//	etcdserver: mvcc: database space exceeded
+type etcdQuota struct {
+	passive
+	refusals *signal
+	cleared  *signal
+}
+
+func newEtcdQuota() *etcdQuota {
+	return &etcdQuota{refusals: newSignal(5 * time.Minute), cleared: newSignal(time.Minute)}
+}
+
+const spaceExceeded = "database space exceeded"
+
+func (k *etcdQuota) seeProblem(p *problem) bool {
+	switch {
+	case p.Event == etcd.AlarmCleared:
+		k.cleared.add("", p.occurrence())
+	case p.Event == etcd.QuotaExceeded, strings.Contains(p.text, spaceExceeded):
+		k.refusals.add("", p.occurrence())
+	default:
+		return false
+	}
+	return true
+}
+
+func (k *etcdQuota) seeRequest(r *request.Request) bool {
+	if !strings.Contains(serverError(r), spaceExceeded) {
+		return false
+	}
+	k.refusals.add("", occurrenceOf(r))
+	return true
+}
+
+func (k *etcdQuota) find(in *inquiry) (findings []*finding) {
+	for _, e := range in.above(k.refusals, threshold{count: 1}) {
+		f := newFinding(kindEtcdQuota, 8, e)
+		f.what = "etcd's database has passed its space quota, so writes fail while reads work (etcdserver: mvcc: " + spaceExceeded + ")"
+		f.quote(e, "refusal")
+		if cleared := k.cleared.sum(e.Interval, time.Minute); cleared.End >= e.End {
+			f.cite(cleared, "The alarm was cleared at %s.", in.clock(cleared.End))
+		}
+		f.nextStep = "Delete what fills it, then run etcdctl compact, etcdctl defrag on each member, and etcdctl alarm disarm. If the data is needed, raise --quota-backend-bytes."
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// explain takes failures whose log does not give their message, such as HTTP lines.
+func (k *etcdQuota) explain(in *inquiry, s *slowdown) *finding {
+	if s.failed < s.slow {
+		return nil
+	}
+	return in.accountingFor(s, kindEtcdQuota)
+}

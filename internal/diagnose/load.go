@@ -1,0 +1,265 @@
+package diagnose
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+)
+
+const (
+	// maxSenders bounds the nodes or addresses that are told apart in one cell.
+	maxSenders = 64
+	// verySlowList is the length from which a list is trouble by itself. Some lists always take a few seconds.
+	verySlowList = 10 * time.Second
+)
+
+// callKey is what one client asks for again and again.
+type callKey struct {
+	client
+	operation
+	unbounded bool
+}
+
+// call is a callKey, and its sums over the whole log.
+type call struct {
+	callKey
+	count int64
+	busy  time.Duration
+}
+
+// cell sums up the requests of one call that began in one second.
+type cell struct {
+	count int32
+	// harmed counts those that were slow or failed for no reason that they show themselves, and slow the former.
+	harmed int32
+	slow   int32
+	busy   time.Duration
+	during clock.Interval
+	// senders is kept only for lists and for requests that were harmed.
+	senders []uint64
+}
+
+func (c *cell) merge(other *cell) {
+	c.count += other.count
+	c.harmed += other.harmed
+	c.slow += other.slow
+	c.busy += other.busy
+	c.during.Include(other.during.Start)
+	c.during.Include(other.during.End)
+	for _, sender := range other.senders {
+		c.addSender(sender, maxNodes)
+	}
+}
+
+func (c *cell) addSender(sender uint64, most int) {
+	i, known := slices.BinarySearch(c.senders, sender)
+	if sender != 0 && !known && len(c.senders) < most {
+		c.senders = slices.Insert(c.senders, i, sender)
+	}
+}
+
+// harm sums up the requests that were slow or failed for no reason that they show themselves.
+type harm struct {
+	clock.Interval
+	slow   int32
+	failed int32
+	// blocks counts unattached blocks, which can repeat a slow request.
+	blocks int32
+	// trouble leaves out slow lists, which can be slow by their own size.
+	trouble int32
+	waited  time.Duration
+	causes  [cause.Count]int32
+	// longest and its place are those of the slowest request.
+	longest time.Duration
+	place   request.Place
+}
+
+// count is the number of requests, of which old versions show some only by an unattached block.
+func (h *harm) count() int64 { return int64(max(h.slow+h.failed, h.blocks)) }
+
+func (h *harm) merge(other *harm) {
+	h.Include(other.Start)
+	h.Include(other.End)
+	h.slow += other.slow
+	h.failed += other.failed
+	h.blocks += other.blocks
+	h.trouble += other.trouble
+	h.waited += other.waited
+	for c, count := range other.causes {
+		h.causes[c] += count
+	}
+	if other.longest > h.longest {
+		h.longest = other.longest
+		h.place = other.place
+	}
+}
+
+// second sums up the requests that began in it.
+type second struct {
+	requests int32
+	// expected counts the slow or failed requests that have been announced.
+	expected int32
+	// heaviest is the most time that one call's requests took.
+	heaviest time.Duration
+	// harm is nil if there was none, and cells is nil if they have been dropped to make room.
+	harm  *harm
+	cells map[*call]*cell
+}
+
+// load keeps the calls of every client second by second. retention.go bounds it.
+type load struct {
+	calls   map[callKey]*call
+	seconds map[int64]*second
+	cells   int
+	// latest is the second that was last added to.
+	latest int64
+
+	// requests and covered are of the requests whose log has the fast ones too.
+	requests int64
+	covered  clock.Interval
+	// harmed counts all the requests that were slow or failed.
+	harmed int64
+	// troubleByMinute tells how much trouble is usual.
+	troubleByMinute map[int64]int32
+
+	// dropped says that some seconds have lost their cells, and lostDetail that some of those had harm.
+	dropped    bool
+	lostDetail bool
+	// order lists the seconds, once the adding is over.
+	order []int64
+}
+
+func newLoad() *load {
+	return &load{calls: map[callKey]*call{}, seconds: map[int64]*second{}, troubleByMinute: map[int64]int32{}}
+}
+
+func secondOf(at int64) int64 { return at / int64(time.Second) }
+
+func (l *load) secondAt(at int64) *second {
+	index := secondOf(at)
+	s := l.seconds[index]
+	if s == nil {
+		s = &second{cells: map[*call]*cell{}}
+		l.seconds[index] = s
+		l.order = nil
+	}
+	return s
+}
+
+func (l *load) expect(at int64) {
+	l.secondAt(at).expected++
+	l.makeRoom()
+}
+
+// add counts a request. claimed says that a kind of incident has taken it as its own.
+func (l *load) add(r *request.Request, claimed bool) {
+	during := r.Interval
+	if r.LongRunning {
+		if r.Status < http.StatusInternalServerError {
+			return
+		}
+		during.Start = during.End
+	}
+	// An unattached block is mostly background work, unless it shows a wait for storage.
+	if r.IsUnattached() && r.Cause() != cause.Etcd && r.Cause() != cause.Cache {
+		return
+	}
+	if hasOutcome(r) {
+		l.requests++
+		l.covered.Include(during.Start)
+	}
+	isHarmed := r.IsSlow() || r.Status >= http.StatusInternalServerError
+	if isHarmed || r.IsFailure() {
+		l.harmed++
+	}
+	isHarmed = isHarmed && !claimed
+
+	l.latest = secondOf(during.Start)
+	s := l.secondAt(during.Start)
+	s.requests++
+	if isHarmed {
+		l.addHarm(s, r, during)
+	}
+	l.addToCell(s, r, during, isHarmed)
+	l.makeRoom()
+}
+
+func (l *load) addHarm(s *second, r *request.Request, during clock.Interval) {
+	added := harm{Interval: during, waited: during.Length(), longest: during.Length(), place: r.Place}
+	switch {
+	case r.IsUnattached():
+		added.blocks = 1
+	case r.Status >= http.StatusInternalServerError:
+		added.failed = 1
+	default:
+		added.slow = 1
+	}
+	if r.IsSlow() {
+		added.causes[r.Cause()] = 1
+	}
+	if added.failed == 1 || !operationOf(r).isList() || during.Length() >= verySlowList {
+		added.trouble = 1
+		l.countTrouble(during.Start)
+	}
+	if s.harm == nil {
+		s.harm = new(harm)
+	}
+	s.harm.merge(&added)
+}
+
+func (l *load) addToCell(s *second, r *request.Request, during clock.Interval, isHarmed bool) {
+	c := l.callOf(r)
+	c.count++
+	c.busy += during.Length()
+	if s.cells == nil {
+		l.lostDetail = l.lostDetail || isHarmed
+		return
+	}
+	into := s.cells[c]
+	if into == nil {
+		into = new(cell)
+		s.cells[c] = into
+		l.cells++
+	}
+	into.count++
+	into.busy += during.Length()
+	into.during.Include(during.Start)
+	into.during.Include(during.End)
+	s.heaviest = max(s.heaviest, into.busy)
+	if isHarmed && !r.IsUnattached() {
+		into.harmed++
+	}
+	if isHarmed && r.IsSlow() {
+		into.slow++
+	}
+	if isHarmed || r.Verb == "list" {
+		into.addSender(senderOf(r), maxSenders)
+	}
+}
+
+func (l *load) callOf(r *request.Request) *call {
+	key := callKey{client: clientOf(r), operation: operationOf(r), unbounded: isUnbounded(r)}
+	fields := [...]*string{&key.user, &key.agent, &key.address, &key.verb, &key.resource, &key.group}
+	for _, field := range fields {
+		*field = clip.Prefix(*field, clip.Name)
+	}
+	if known := l.calls[key]; known != nil {
+		return known
+	}
+	added := &call{callKey: key.detached()}
+	l.calls[added.callKey] = added
+	return added
+}
+
+// detached returns a copy that does not keep a batch in memory.
+func (k callKey) detached() callKey {
+	for _, field := range [...]*string{&k.user, &k.agent, &k.address, &k.verb, &k.resource, &k.group} {
+		*field = clip.Copy(*field, clip.Name)
+	}
+	return k
+}
