@@ -11,6 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"net/http"
+
 	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
@@ -99,8 +101,7 @@ func (e *Event) Parse(object gjson.Result) bool {
 	e.Target = apiurl.Parse(e.URI)
 	eachMember(reference, e.readReference)
 
-	isLastStage := e.Stage == "ResponseComplete" || e.Stage == "Panic"
-	if isLastStage && !e.Time.IsZero() && !e.received.IsZero() {
+	if e.isLastStage() && !e.Time.IsZero() && !e.received.IsZero() {
 		e.Finished = true
 		e.Duration = max(e.Time.Sub(e.received), 0)
 	}
@@ -108,6 +109,14 @@ func (e *Event) Parse(object gjson.Result) bool {
 		e.Time = e.received
 	}
 	return e.ID != "" && e.Stage != "" && len(e.Other) < limit.Pairs
+}
+
+// isLastStage also knows a failed authentication, which the apiserver audits only as ResponseStarted.
+func (e *Event) isLastStage() bool {
+	if e.Stage == "ResponseStarted" {
+		return e.Status == http.StatusUnauthorized && e.User == ""
+	}
+	return e.Stage == "ResponseComplete" || e.Stage == "Panic"
 }
 
 func eachMember(object gjson.Result, read func(key string, value gjson.Result)) {
