@@ -25,6 +25,9 @@ type sources struct {
 	// troubled counts the entries that show a fault or a slow or failed request.
 	troubled int64
 	errors   int64
+	blocks   int64
+	// unread counts the text that no parser understood.
+	unread int64
 
 	hasServerLog bool
 	hasAuditLog  bool
@@ -55,6 +58,12 @@ func (s *sources) addEntry(e *Entry) {
 	}
 	if !isEtcds && e.Severity >= format.Error {
 		s.errors++
+	}
+	if e.Block != nil {
+		s.blocks++
+	}
+	if e.Event == "" && e.Severity == format.NoSeverity {
+		s.unread++
 	}
 	if showsTroubledRequest(e) {
 		s.troubled++
@@ -98,14 +107,20 @@ func (s *sources) outcome(incidents int, l *load) string {
 		return words.Plural(int64(incidents), "incident") + "."
 	}
 	var scattered []string
-	if l.harmed > 0 {
+	switch {
+	case l.harmed > 0:
 		scattered = append(scattered, words.Plural(l.harmed, "slow or failed request"))
+	case s.blocks > 0:
+		scattered = append(scattered, words.Plural(s.blocks, "Trace block"))
 	}
 	if s.errors > 0 {
 		scattered = append(scattered, words.Plural(s.errors, "error"))
 	}
-	if len(scattered) == 0 {
+	switch {
+	case 2*s.unread > s.entries:
+		return "No incident was found, but most of the text was not understood."
+	case len(scattered) == 0:
 		return "No incident: the logs are calm."
 	}
-	return "No incident: the logs hold " + strings.Join(scattered, " and ") + ", but no pattern of a fault."
+	return "No incident: the logs hold " + enumerate(scattered) + ", but no pattern of a fault."
 }
