@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -97,4 +98,15 @@ func TestACalmStartsPage(t *testing.T) {
 	assert.NotContains(t, b.texts("header")[0], "No slow request is in this log.")
 	assert.Empty(t, b.texts(".incident"))
 	assert.Equal(t, []string{"WARN", "WARN · harmless"}, b.texts("#problems .tag"))
+}
+
+func TestAFailingWebhookOpensThePage(t *testing.T) {
+	var log strings.Builder
+	for second := range 30 {
+		fmt.Fprintf(&log, `W0305 12:00:%02d.000000       1 dispatcher.go:1] Failed calling webhook, failing closed a.example.com: `+
+			`failed calling webhook "a.example.com": Post "https://a:443/": dial tcp 10.0.0.1:443: connect: connection refused`+"\n", second)
+	}
+	b := open(t, writeLog(t, log.String()))
+	assert.Equal(t, []string{"1 incident"}, b.texts("h1"))
+	assert.Regexp(t, `(?s)^webhook.failing.*12:00:00 to 12:00:29.*Culprit\s+webhook a.example.com.*connection refused.*log:1`, b.texts(".incident")[0])
 }

@@ -66,7 +66,7 @@ func whoFinding(r *Report) string {
 	if len(parts) == 0 {
 		return ""
 	}
-	return "Most time lost: " + strings.Join(parts, ", ") + "."
+	return "Most time in slow requests: " + strings.Join(parts, ", ") + "."
 }
 
 func stallFinding(r *Report) string {

@@ -103,9 +103,14 @@ func drawIncidentFacts(s *canvas, incident diagnose.Incident, mostEvidence int) 
 	}
 	evidence := first(incident.Evidence, mostEvidence)
 	margin := label("Evidence")
+	// A long fact takes two lines, or three in a layout with room for many.
+	factColumns := 3 * s.room(margin) / 2
+	if mostEvidence > 3 {
+		factColumns += s.room(margin)
+	}
 	for _, fact := range evidence {
 		// The place follows the text uncut, because it is how the operator finds the rest.
-		text := fitEnds(fact.Text, 3*s.room(margin)/2)
+		text := fitEnds(fact.Text, factColumns)
 		s.wrap(margin, "- "+text+placeOf(fact), plain)
 		margin = label("")
 	}

@@ -61,7 +61,7 @@ func drawProblem(s *canvas, p report.Problem, row []cell) {
 	room := s.room(row)
 	roomBeforeReason := room - columnsOf(reason) - len(" ")
 	switch {
-	case columnsOf(example) <= room:
+	case columnsOf(example) <= room, reason == "<nil>": // Go prints <nil> where there was no error.
 		s.line(append(row, cell{text: example, style: dim})...)
 	case roomBeforeReason >= leastStart:
 		s.line(append(row, cell{text: fit(example, roomBeforeReason) + " " + reason, style: dim})...)
