@@ -43,6 +43,8 @@ func flowSchemaFor(c client) string {
 	namespace, name, _ := strings.Cut(account, ":")
 	var subject string
 	switch {
+	case name == "*" || c.user == "*":
+		return "" // A FlowSchema would take it for everyone.
 	case isAccount && namespace != "kube-system":
 		subject = fmt.Sprintf("{kind: ServiceAccount, serviceAccount: {namespace: %s, name: %s}}", strconv.QuoteToASCII(namespace), strconv.QuoteToASCII(name))
 	case c.user != "" && c.user != kubelet && !strings.HasPrefix(c.user, "system:"):
