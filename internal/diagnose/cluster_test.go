@@ -101,7 +101,7 @@ func (c cluster) run() *diagnose.Diagnoser {
 	for i := range c.streams {
 		senders = append(senders, newSender(&c.streams[i]))
 	}
-	entry := diagnose.Entry{Parsed: &format.Parsed{Audit: &audit.Event{}}, Role: diagnose.APIServer}
+	entry := diagnose.Entry{Parsed: &format.Parsed{Form: format.FormAudit, Audit: &audit.Event{}}, Role: diagnose.APIServer}
 	for elapsed := time.Duration(0); elapsed < c.length; elapsed += time.Second {
 		second := elapsed
 		if c.backwards {

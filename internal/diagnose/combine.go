@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const (
@@ -25,7 +25,7 @@ var (
 )
 
 // keepDeepest makes each finding that a deeper one explains evidence for that one.
-func keepDeepest(in *inquiry, findings []*finding) []*finding {
+func keepDeepest(a *analysis, findings []*finding) []*finding {
 	causes := map[*finding]*finding{}
 	for _, symptom := range findings {
 		for _, other := range findings {
@@ -38,7 +38,7 @@ func keepDeepest(in *inquiry, findings []*finding) []*finding {
 	var deepest []*finding
 	for _, f := range findings {
 		if root := rootOf(f, causes); root != f {
-			root.addSymptom(in, f)
+			root.addSymptom(a, f)
 		} else {
 			deepest = append(deepest, f)
 		}
@@ -77,8 +77,8 @@ func blameOthers(a, b *finding) bool {
 }
 
 // addSymptom takes over a symptom's times and victims, and never its culprits.
-func (f *finding) addSymptom(in *inquiry, symptom *finding) {
-	evidence := Evidence{Text: "With it, " + in.when(symptom.Interval) + ": " + symptom.what + "."}
+func (f *finding) addSymptom(a *analysis, symptom *finding) {
+	evidence := Evidence{Text: "With it, " + a.when(symptom.Interval) + ": " + symptom.what + "."}
 	if len(symptom.evidence) > 0 {
 		evidence.File = symptom.evidence[0].File
 		evidence.Line = symptom.evidence[0].Line
@@ -92,7 +92,7 @@ func (f *finding) addSymptom(in *inquiry, symptom *finding) {
 
 // joinRepeats makes one finding of those that have the same kind, share a culprit or have none, and lie close together.
 // The worst of them speaks for all.
-func joinRepeats(in *inquiry, findings []*finding) []*finding {
+func joinRepeats(a *analysis, findings []*finding) []*finding {
 	slices.SortStableFunc(findings, func(a, b *finding) int { return cmp.Compare(a.Start, b.Start) })
 	var groups [][]*finding
 	for _, f := range findings {
@@ -105,7 +105,7 @@ func joinRepeats(in *inquiry, findings []*finding) []*finding {
 	}
 	var joined []*finding
 	for _, group := range groups {
-		joined = append(joined, join(in, group))
+		joined = append(joined, join(a, group))
 	}
 	return joined
 }
@@ -120,7 +120,7 @@ func (f *finding) repeats(other *finding) bool {
 	return slices.ContainsFunc(f.culprits, func(c Culprit) bool { return slices.Contains(other.culprits, c) })
 }
 
-func join(in *inquiry, group []*finding) *finding {
+func join(a *analysis, group []*finding) *finding {
 	worst := slices.MaxFunc(group, func(a, b *finding) int { return cmp.Compare(a.score(), b.score()) })
 	spells := int64(1)
 	end := group[0].End
@@ -132,7 +132,7 @@ func join(in *inquiry, group []*finding) *finding {
 	}
 	if spells > 1 {
 		worst.evidence = slices.Insert(worst.evidence, 0, Evidence{
-			Text: "It came in " + words.Plural(spells, "spell") + ". The facts below are from the worst, " + in.when(worst.Interval) + ".",
+			Text: "It came in " + words.Plural(spells, "spell") + ". The facts below are from the worst, " + a.when(worst.Interval) + ".",
 		})
 	}
 	for _, f := range group {

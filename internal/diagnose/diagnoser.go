@@ -15,18 +15,18 @@ type kind interface {
 	// request itself shows this kind to be the reason, so that it counts towards no slowdown.
 	seeRequest(r *request.Request) (claimed bool)
 	// find returns the findings that the kind's own signals show.
-	find(in *inquiry) []*finding
+	find(a *analysis) []*finding
 	// explain returns the finding that accounts for a slowdown, or nil. It can be one that find has returned.
-	explain(in *inquiry, s *slowdown) *finding
+	explain(a *analysis, s *slowdown) *finding
 }
 
-// passive does nothing. A kind embeds it, and writes the methods that it needs.
-type passive struct{}
+// ignoresAll does nothing. A kind embeds it, and writes the methods that it needs.
+type ignoresAll struct{}
 
-func (passive) seeProblem(*problem) bool             { return false }
-func (passive) seeRequest(*request.Request) bool     { return false }
-func (passive) find(*inquiry) []*finding             { return nil }
-func (passive) explain(*inquiry, *slowdown) *finding { return nil }
+func (ignoresAll) seeProblem(*problem) bool              { return false }
+func (ignoresAll) seeRequest(*request.Request) bool      { return false }
+func (ignoresAll) find(*analysis) []*finding             { return nil }
+func (ignoresAll) explain(*analysis, *slowdown) *finding { return nil }
 
 // newKinds lists the kinds, the deepest cause first.
 func newKinds(servers *servers, etcdLog *etcdLog) []kind {
@@ -124,27 +124,27 @@ type Diagnosis struct {
 
 // Diagnose returns the incidents, with their times in a zone.
 func (d *Diagnoser) Diagnose(zone *time.Location) Diagnosis {
-	in := newInquiry(d, zone)
+	a := newAnalysis(d, zone)
 	for _, k := range d.kinds {
-		in.findings = append(in.findings, k.find(in)...)
+		a.findings = append(a.findings, k.find(a)...)
 	}
-	for _, s := range in.slowdowns {
-		d.explain(in, s)
+	for _, s := range a.slowdowns {
+		d.explain(a, s)
 	}
-	findings := joinRepeats(in, keepDeepest(in, in.findings))
+	findings := joinRepeats(a, keepDeepest(a, a.findings))
 	diagnosis := Diagnosis{Incidents: []Incident{}, Approximate: d.load.lostDetail && len(findings) > 0}
 	for _, f := range worstFirst(findings) {
-		diagnosis.Incidents = append(diagnosis.Incidents, f.incident(in))
+		diagnosis.Incidents = append(diagnosis.Incidents, f.incident(a))
 	}
 	diagnosis.Verdict = d.sources.verdict(len(findings), d.load)
 	return diagnosis
 }
 
-func (d *Diagnoser) explain(in *inquiry, s *slowdown) {
+func (d *Diagnoser) explain(a *analysis, s *slowdown) {
 	for _, k := range d.kinds {
-		if f := k.explain(in, s); f != nil {
-			f.addSlowdown(in, s)
-			in.add(f)
+		if f := k.explain(a, s); f != nil {
+			f.addSlowdown(a, s)
+			a.add(f)
 			return
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 // The types of culprits.
@@ -104,17 +104,17 @@ func (f *finding) clientCulprit() string {
 }
 
 // addSlowdown makes the finding the cause of a slowdown.
-func (f *finding) addSlowdown(in *inquiry, s *slowdown) {
+func (f *finding) addSlowdown(a *analysis, s *slowdown) {
 	f.Include(s.Start)
 	f.Include(s.End)
 	f.size = max(f.size, s.count())
 	suffered := s.usage.victims()
-	if in.load.lostDetail {
+	if a.load.lostDetail {
 		suffered.total = max(suffered.total, int64(s.slow+s.failed))
 	}
 	f.victims.mergeExcept(&suffered, f.clientCulprit())
 
-	text := capitalize(describeHarm(&s.harm)) + " " + in.when(s.Interval)
+	text := capitalize(describeHarm(&s.harm)) + " " + a.when(s.Interval)
 	if s.longest > 0 {
 		text += "; the longest took " + seconds(s.longest)
 	}
@@ -176,12 +176,12 @@ func worstFirst(findings []*finding) []*finding {
 	return findings[:min(len(findings), maxIncidents)]
 }
 
-func (f *finding) incident(in *inquiry) Incident {
+func (f *finding) incident(a *analysis) Incident {
 	incident := Incident{
 		Kind:       f.kind,
-		Summary:    f.what + ". " + f.extent(in),
-		Start:      clock.In(in.zone, f.Start),
-		End:        clock.In(in.zone, f.End),
+		Summary:    f.what + ". " + f.extent(a),
+		Start:      clock.In(a.zone, f.Start),
+		End:        clock.In(a.zone, f.End),
 		Basis:      Shown,
 		Culprits:   append([]Culprit{}, f.culprits...),
 		Affected:   f.victims.list(),
@@ -196,9 +196,9 @@ func (f *finding) incident(in *inquiry) Incident {
 }
 
 // extent is the sentence that says when it was, and who suffered.
-func (f *finding) extent(in *inquiry) string {
-	when := in.when(f.Interval)
-	if f.Length() > 0 && in.lastsToTheEnd(f.Interval) {
+func (f *finding) extent(a *analysis) string {
+	when := a.when(f.Interval)
+	if f.Length() > 0 && a.lastsToTheEnd(f.Interval) {
 		when += ", where the log ends"
 	}
 	if f.victims.total == 0 {

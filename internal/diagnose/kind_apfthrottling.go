@@ -6,16 +6,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindAPFThrottling = "apf.throttling"
 
 // apfThrottling finds requests that priority and fairness rejects with 429, or keeps in its queues.
 type apfThrottling struct {
-	passive
+	ignoresAll
 	// throttled is labelled with the priority level, which only HTTP lines show. Its amount counts the 429s.
 	throttled *signal
 }
@@ -37,8 +37,8 @@ func (k *apfThrottling) seeRequest(r *request.Request) bool {
 	return true
 }
 
-func (k *apfThrottling) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.aboveAfterStart(k.throttled, threshold{count: 10, lasting: 3 * time.Second, perMinute: 12}) {
+func (k *apfThrottling) find(a *analysis) (findings []*finding) {
+	for _, e := range a.aboveAfterStart(k.throttled, threshold{count: 10, lasting: 3 * time.Second, perMinute: 12}) {
 		f := &finding{kind: kindAPFThrottling, Interval: e.Interval, gravity: 5, size: e.count()}
 		// Whatever slows the server down also fills its queues.
 		f.deeper = append([]string{kindWebhookSlow, kindEncryptionFailing}, serverKinds...)
@@ -48,9 +48,9 @@ func (k *apfThrottling) find(in *inquiry) (findings []*finding) {
 		}
 		f.cite(e, "%s got 429, and %s more waited long in a queue.", capitalize(words.Plural(e.amount, "request")), words.Number(e.count()-e.amount))
 		f.nextStep = "See which level is full in the metric apiserver_flowcontrol_rejected_requests_total, and give it more shares or its heaviest client a level of its own."
-		k.blameHeaviest(in, f, e)
+		k.blameHeaviest(a, f, e)
 		f.victims.mergeExcept(&e.victims, f.clientCulprit())
-		outrankOverload(in, f)
+		outrankOverload(a, f)
 		findings = append(findings, f)
 	}
 	return findings
@@ -58,8 +58,8 @@ func (k *apfThrottling) find(in *inquiry) (findings []*finding) {
 
 // outrankOverload settles which of two findings of one culprit is the incident. It is the throttling
 // if more of the others' requests were rejected than slow, because then a priority level is what is full.
-func outrankOverload(in *inquiry, throttling *finding) {
-	for _, f := range in.findings {
+func outrankOverload(a *analysis, throttling *finding) {
+	for _, f := range a.findings {
 		isSameFault := f.kind == kindClientOverload && f.Overlaps(throttling.Interval, 0) && f.clientCulprit() == throttling.clientCulprit()
 		if isSameFault && f.size < throttling.victims.total {
 			f.deeper = append(f.deeper, kindAPFThrottling)
@@ -69,14 +69,14 @@ func outrankOverload(in *inquiry, throttling *finding) {
 }
 
 // blameHeaviest looks among the clients that were throttled, because a client at another level takes none of their seats.
-func (k *apfThrottling) blameHeaviest(in *inquiry, f *finding, e *episode) {
-	during := in.load.usageDuring(e.Interval)
+func (k *apfThrottling) blameHeaviest(a *analysis, f *finding, e *episode) {
+	during := a.load.usageDuring(e.Interval)
 	wasThrottled := func(c *call) bool { return e.victims.byClient.Count(c.name()) > 0 }
 	i := slices.IndexFunc(during.rows, func(row usageRow) bool { return wasThrottled(row.call) })
 	if i < 0 {
 		return
 	}
-	heaviest := measureSurge(in.load, during.rows[i].client, e.Interval)
+	heaviest := measureSurge(a.load, during.rows[i].client, e.Interval)
 	all := during.total(wasThrottled)
 	if heaviest.grown.count < leastSurge || 2*heaviest.grown.busy < all.busy || heaviest.inFlight() < 1 {
 		return
@@ -90,8 +90,8 @@ func (k *apfThrottling) blameHeaviest(in *inquiry, f *finding, e *episode) {
 }
 
 // explain takes the slow requests among those that were rejected, unless they waited on something else.
-func (k *apfThrottling) explain(in *inquiry, s *slowdown) *finding {
-	f := in.accountingFor(s, kindAPFThrottling)
+func (k *apfThrottling) explain(a *analysis, s *slowdown) *finding {
+	f := a.accountingFor(s, kindAPFThrottling)
 	if f == nil || (len(f.culprits) == 0 && s.waitsOnEtcd()) {
 		return nil
 	}

@@ -19,7 +19,7 @@ const (
 //
 //	v1beta1.metrics.k8s.io failed with: failing or missing response from https://...: connection refused
 type apiServiceUnavailable struct {
-	passive
+	ignoresAll
 	// failures has the API group as its subject, and is labelled with the APIService where the log names it.
 	failures *signal
 }
@@ -52,8 +52,8 @@ func (k *apiServiceUnavailable) seeRequest(r *request.Request) bool {
 	return true
 }
 
-func (k *apiServiceUnavailable) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.aboveAfterStart(k.failures, threshold{count: 5, lasting: 10 * time.Second, perMinute: 0.3}) {
+func (k *apiServiceUnavailable) find(a *analysis) (findings []*finding) {
+	for _, e := range a.aboveAfterStart(k.failures, threshold{count: 5, lasting: 10 * time.Second, perMinute: 0.3}) {
 		name := cmp.Or(e.topLabel(), e.subject)
 		f := newFinding(kindAPIServiceUnavailable, 3, e)
 		f.blame(apiServiceCulprit, name)

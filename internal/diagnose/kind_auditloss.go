@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindAuditLoss = "audit.loss"
@@ -15,7 +15,7 @@ const kindAuditLoss = "audit.loss"
 //
 //	Error in audit plugin 'buffered' affecting 2 audit events: audit buffer queue blocked
 type auditLoss struct {
-	passive
+	ignoresAll
 	losses *signal
 }
 
@@ -33,8 +33,8 @@ func (k *auditLoss) seeProblem(p *problem) bool {
 	return true
 }
 
-func (k *auditLoss) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.above(k.losses, threshold{count: 1}) {
+func (k *auditLoss) find(a *analysis) (findings []*finding) {
+	for _, e := range a.above(k.losses, threshold{count: 1}) {
 		f := newFinding(kindAuditLoss, 3, e)
 		f.what = because(fmt.Sprintf("The audit log is losing events: its %s backend could not take them", e.topLabel()), e.reason())
 		f.note("The apiserver reported %s as lost, so the audit log is incomplete for this time.", words.Plural(e.amount, "audit event"))

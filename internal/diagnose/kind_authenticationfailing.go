@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindAuthenticationFailing = "authentication.failing"
@@ -21,7 +21,7 @@ const kindAuthenticationFailing = "authentication.failing"
 //
 // The log has the reason and the audit log has the client, so the two are matched by their times.
 type authenticationFailing struct {
-	passive
+	ignoresAll
 	// reasons has the type of error as its subject.
 	reasons *signal
 	// refused has the user agent as its subject, and is labelled with the addresses. A 401 has no user.
@@ -61,16 +61,16 @@ func (k *authenticationFailing) seeRequest(r *request.Request) bool {
 	return true
 }
 
-func (k *authenticationFailing) find(in *inquiry) (findings []*finding) {
+func (k *authenticationFailing) find(a *analysis) (findings []*finding) {
 	// A stale token here and there is part of every cluster's day.
 	storm := threshold{count: 20, lasting: 5 * time.Second, perMinute: 12}
-	refused := in.above(k.refused, storm)
+	refused := a.above(k.refused, storm)
 	for _, e := range k.reasons.episodes() {
 		least := storm
 		if e.subject == issuerDown || e.subject == "certificate_expired" {
 			least = threshold{count: 5, lasting: 5 * time.Second, perMinute: 2}
 		}
-		if !in.passes(e, least) || in.servers.isPassingAtStart(e.Interval) {
+		if !a.passes(e, least) || a.servers.isPassingAtStart(e.Interval) {
 			continue
 		}
 		clients := k.clientsOf(e)
@@ -159,9 +159,9 @@ func refusedName(e *episode) string {
 	return cmp.Or(client{agent: e.subject, address: e.topLabel()}.name(), "a client that the log does not name")
 }
 
-func (k *authenticationFailing) explain(in *inquiry, s *slowdown) *finding {
+func (k *authenticationFailing) explain(a *analysis, s *slowdown) *finding {
 	if !s.mostlyWaitedOn(cause.Auth) {
 		return nil
 	}
-	return in.accountingFor(s, kindAuthenticationFailing)
+	return a.accountingFor(s, kindAuthenticationFailing)
 }

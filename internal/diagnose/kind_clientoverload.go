@@ -23,7 +23,7 @@ const (
 // clientOverload finds a client whose calls jump and slow down unrelated clients.
 // To blame an innocent client is worse than to name none, so isCulprit asks for several signs at once.
 type clientOverload struct {
-	passive
+	ignoresAll
 	etcdLog *etcdLog
 }
 
@@ -33,11 +33,11 @@ type heavySpell struct {
 	clock.Interval
 }
 
-func (k *clientOverload) find(in *inquiry) (findings []*finding) {
-	for _, spell := range findHeavySpells(in.load) {
-		s := measureSurge(in.load, spell.client, spell.Interval)
-		if isCulprit(in, s, spell.Interval) {
-			findings = append(findings, k.describe(in, s, spell.Interval))
+func (k *clientOverload) find(a *analysis) (findings []*finding) {
+	for _, spell := range findHeavySpells(a.load) {
+		s := measureSurge(a.load, spell.client, spell.Interval)
+		if isCulprit(a, s, spell.Interval) {
+			findings = append(findings, k.describe(a, s, spell.Interval))
 		}
 	}
 	return findings
@@ -103,7 +103,7 @@ func heavySpellsOf(who client, perSecond []cell, seconds int) []heavySpell {
 	return slices.DeleteFunc(spells, func(s heavySpell) bool { return s.Length() < heavyLasting })
 }
 
-func isCulprit(in *inquiry, s *surge, during clock.Interval) bool {
+func isCulprit(a *analysis, s *surge, during clock.Interval) bool {
 	if s.grown.count < leastSurge || s.inFlight() < heavyInFlight || !isCostly(s) || !slowsOthers(s) {
 		return false
 	}
@@ -111,7 +111,7 @@ func isCulprit(in *inquiry, s *surge, during clock.Interval) bool {
 		// With nothing to compare it with, only a glaring case will do.
 		return s.top.verb == "list" && s.share() >= 0.7 && 2*s.grown.mean() >= 3*s.others.mean()
 	}
-	return !cameAfterTheHarm(in, during) && !wasHarmlessOutside(in.load, s, during)
+	return !cameAfterTheHarm(a, during) && !wasHarmlessOutside(a.load, s, during)
 }
 
 // isCostly reports whether the calls can be what loads the server. When all wait on etcd, whoever
@@ -137,16 +137,19 @@ func slowsOthers(s *surge) bool {
 }
 
 // cameAfterTheHarm reports whether the server was failing first, which makes clients list and retry.
-func cameAfterTheHarm(in *inquiry, during clock.Interval) bool {
+func cameAfterTheHarm(a *analysis, during clock.Interval) bool {
 	const leastHarm = 3
 	var earlier harm
+	var requests int32
 	first := secondOf(during.Start)
-	for _, index := range in.load.between(first-10, first-1) {
-		if h := in.load.seconds[index].harm; h != nil && h.End >= during.Start-int64(time.Second) {
-			earlier.merge(h)
+	for _, index := range a.load.between(first-10, first-1) {
+		s := a.load.seconds[index]
+		if s.harm != nil && s.harm.End >= during.Start-int64(time.Second) {
+			earlier.merge(s.harm)
+			requests += s.requests
 		}
 	}
-	return earlier.trouble >= leastHarm
+	return earlier.trouble >= leastHarm && float64(earlier.trouble) >= troubledShare*float64(requests)
 }
 
 // wasHarmlessOutside reports whether the client called as often just before its calls got slow, or just after.
@@ -162,7 +165,7 @@ func wasHarmlessOutside(l *load, s *surge, during clock.Interval) bool {
 	return false
 }
 
-func (k *clientOverload) describe(in *inquiry, s *surge, during clock.Interval) *finding {
+func (k *clientOverload) describe(a *analysis, s *surge, during clock.Interval) *finding {
 	f := &finding{kind: kindClientOverload, Interval: during, gravity: 6, inferred: true, size: int64(s.others.harmed)}
 	// Reads do not make a disk slow, but a slow disk makes any client look heavy.
 	f.deeper = []string{kindEtcdDisk, kindDatastoreSlow, kindEncryptionFailing}
@@ -173,7 +176,7 @@ func (k *clientOverload) describe(in *inquiry, s *surge, during clock.Interval) 
 		f.note("Other clients' requests took %s on average, against %s before.", seconds(s.others.mean()), seconds(calm.mean()))
 	}
 	k.etcdLog.addEvidence(f, during)
-	if !slices.ContainsFunc(in.slowdowns, func(one *slowdown) bool { return one.Overlaps(during, 0) }) {
+	if !slices.ContainsFunc(a.slowdowns, func(one *slowdown) bool { return one.Overlaps(during, 0) }) {
 		suffered := s.during.victims()
 		f.victims.mergeExcept(&suffered, s.name())
 	}
@@ -182,6 +185,6 @@ func (k *clientOverload) describe(in *inquiry, s *surge, during clock.Interval) 
 	return f
 }
 
-func (k *clientOverload) explain(in *inquiry, s *slowdown) *finding {
-	return in.accountingFor(s, kindClientOverload)
+func (k *clientOverload) explain(a *analysis, s *slowdown) *finding {
+	return a.accountingFor(s, kindClientOverload)
 }

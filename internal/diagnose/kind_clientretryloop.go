@@ -15,7 +15,7 @@ const kindClientRetryLoop = "client.retry_loop"
 
 // clientRetryLoop finds a client that repeats a refused call many times a second.
 type clientRetryLoop struct {
-	passive
+	ignoresAll
 	// refusals has one process and one call as its subject. It is labelled with the operation.
 	refusals *signal
 }
@@ -54,11 +54,11 @@ func (k *clientRetryLoop) seeRequest(r *request.Request) bool {
 	return false
 }
 
-func (k *clientRetryLoop) find(in *inquiry) (findings []*finding) {
+func (k *clientRetryLoop) find(a *analysis) (findings []*finding) {
 	const leastPerMinute = 5 * 60
-	for _, e := range in.above(k.refusals, threshold{count: 50, lasting: 5 * time.Second, perMinute: leastPerMinute}) {
+	for _, e := range a.above(k.refusals, threshold{count: 50, lasting: 5 * time.Second, perMinute: leastPerMinute}) {
 		// Even an excerpt must show a rate, because each refusal by itself is ordinary.
-		if e.count() < 10 || e.perMinute() < leastPerMinute/2 || in.servers.isPassingAtStart(e.Interval) {
+		if e.count() < 10 || e.perMinute() < leastPerMinute/2 || a.servers.isPassingAtStart(e.Interval) {
 			continue
 		}
 		statusText, _, _ := strings.Cut(e.subject, subjectSeparator)

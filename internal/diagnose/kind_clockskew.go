@@ -14,7 +14,7 @@ const kindClockSkew = "clock.skew"
 //
 //	x509: certificate has expired or is not yet valid: current time 15:30:47Z is before 15:30:52Z
 type clockSkew struct {
-	passive
+	ignoresAll
 	notYetValid *signal
 	drift       *signal
 }
@@ -53,16 +53,16 @@ func (k *clockSkew) seeRequest(r *request.Request) bool {
 	return true
 }
 
-func (k *clockSkew) find(in *inquiry) (findings []*finding) {
+func (k *clockSkew) find(a *analysis) (findings []*finding) {
 	const nextStep = "Repair time synchronisation (chrony or systemd-timesyncd) on the control-plane nodes, and wherever the credential was issued."
-	for _, e := range in.above(k.notYetValid, threshold{count: 3}) {
+	for _, e := range a.above(k.notYetValid, threshold{count: 3}) {
 		f := newFinding(kindClockSkew, 5, e)
 		f.what = because("A clock is wrong: the apiserver's is behind that of whoever issued a certificate or token, which it refuses as not yet valid", e.reason())
 		f.quote(e, "refusal")
 		f.nextStep = nextStep
 		findings = append(findings, f)
 	}
-	for _, e := range in.above(k.drift, threshold{count: 3, lasting: time.Minute}) {
+	for _, e := range a.above(k.drift, threshold{count: 3, lasting: time.Minute}) {
 		f := newFinding(kindClockSkew, 2, e)
 		f.what = "A clock is wrong: those of etcd's members differ by up to " + seconds(e.longest)
 		f.quote(e, "warning")

@@ -6,8 +6,8 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindDatastoreSlow = "datastore.slow"
@@ -16,7 +16,7 @@ const kindDatastoreSlow = "datastore.slow"
 //
 //	level=info msg="Slow SQL (started: ...) (total time: 8.4s): DELETE FROM kine ..."
 type datastoreSlow struct {
-	passive
+	ignoresAll
 	// trouble is labelled by what it is.
 	trouble *signal
 }
@@ -57,11 +57,11 @@ func (k *datastoreSlow) seeRequest(r *request.Request) bool {
 	return true
 }
 
-func (k *datastoreSlow) find(in *inquiry) (findings []*finding) {
+func (k *datastoreSlow) find(a *analysis) (findings []*finding) {
 	for _, e := range k.trouble.episodes() {
 		failures := e.labels.Count(failedCompaction) + e.labels.Count(databaseLocked)
 		isSlow := e.count() >= 3 && (e.longest >= 5*time.Second || (e.count() >= 10 && e.perMinute() >= 2))
-		if isSlow || failures >= 3 || (in.isExcerpt && e.count() >= 2) {
+		if isSlow || failures >= 3 || (a.isExcerpt && e.count() >= 2) {
 			findings = append(findings, k.describe(e))
 		}
 	}
@@ -87,8 +87,8 @@ func (k *datastoreSlow) describe(e *episode) *finding {
 	return f
 }
 
-func (k *datastoreSlow) explain(in *inquiry, s *slowdown) *finding {
-	if f := in.accountingFor(s, kindDatastoreSlow); f != nil {
+func (k *datastoreSlow) explain(a *analysis, s *slowdown) *finding {
+	if f := a.accountingFor(s, kindDatastoreSlow); f != nil {
 		return f
 	}
 	if trouble := k.trouble.sum(s.Interval, 0); trouble.count() >= 2 {

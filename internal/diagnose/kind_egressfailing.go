@@ -6,8 +6,8 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindEgressFailing = "egress.failing"
@@ -16,7 +16,7 @@ const kindEgressFailing = "egress.failing"
 //
 //	Get "https://10.96.40.10:443/apis/metrics.k8s.io/v1beta1": No agent available
 type egressFailing struct {
-	passive
+	ignoresAll
 	failures *signal
 }
 
@@ -47,8 +47,8 @@ func (k *egressFailing) seeRequest(r *request.Request) bool {
 	return true
 }
 
-func (k *egressFailing) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.aboveAfterStart(k.failures, threshold{count: 5, lasting: 10 * time.Second}) {
+func (k *egressFailing) find(a *analysis) (findings []*finding) {
+	for _, e := range a.aboveAfterStart(k.failures, threshold{count: 5, lasting: 10 * time.Second}) {
 		f := newFinding(kindEgressFailing, 5, e)
 		f.what = because("The apiserver cannot reach into the cluster, because its konnectivity tunnel is down", e.reason())
 		f.quote(e, "failed call")

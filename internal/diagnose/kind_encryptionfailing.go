@@ -14,7 +14,7 @@ const kindEncryptionFailing = "encryption.failing"
 //
 //	unable to transform key "/registry/secrets/a/b": failed get version from remote KMS provider: ...
 type encryptionFailing struct {
-	passive
+	ignoresAll
 	failures *signal
 }
 
@@ -55,8 +55,8 @@ func (k *encryptionFailing) seeRequest(r *request.Request) bool {
 
 func mentionsKMS(text string) bool { return containsAny(text, "KMS", "kms", " DEK") }
 
-func (k *encryptionFailing) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.aboveAfterStart(k.failures, threshold{count: 3}) {
+func (k *encryptionFailing) find(a *analysis) (findings []*finding) {
+	for _, e := range a.aboveAfterStart(k.failures, threshold{count: 3}) {
 		f := newFinding(kindEncryptionFailing, 6, e)
 		f.blame(providerCulprit, e.topLabel())
 		if isOfKMS := e.amount > 0; isOfKMS {
@@ -74,6 +74,6 @@ func (k *encryptionFailing) find(in *inquiry) (findings []*finding) {
 }
 
 // explain takes a slowdown that looks like etcd's: the wait for a plugin is printed inside an etcd trace.
-func (k *encryptionFailing) explain(in *inquiry, s *slowdown) *finding {
-	return in.accountingFor(s, kindEncryptionFailing)
+func (k *encryptionFailing) explain(a *analysis, s *slowdown) *finding {
+	return a.accountingFor(s, kindEncryptionFailing)
 }

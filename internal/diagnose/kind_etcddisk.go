@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 //
 //	{"level":"warn","msg":"slow fdatasync","took":"1.1s","expected-duration":"1s"}
 type etcdDisk struct {
-	passive
+	ignoresAll
 	etcdLog *etcdLog
 	syncs   *signal
 }
@@ -35,10 +35,10 @@ func (k *etcdDisk) seeProblem(p *problem) bool {
 	return true
 }
 
-func (k *etcdDisk) find(in *inquiry) (findings []*finding) {
+func (k *etcdDisk) find(a *analysis) (findings []*finding) {
 	const longStall = 3 * time.Second
 	for _, e := range k.syncs.episodes() {
-		if in.isExcerpt || e.count() >= 3 || e.total >= longStall {
+		if a.isExcerpt || e.count() >= 3 || e.total >= longStall {
 			findings = append(findings, k.describe(e))
 		}
 	}
@@ -64,8 +64,8 @@ func (k *etcdDisk) describe(e *episode) *finding {
 }
 
 // explain also takes a sync or two that are too little by themselves, if they fill much of the slowdown.
-func (k *etcdDisk) explain(in *inquiry, s *slowdown) *finding {
-	if f := in.accountingFor(s, kindEtcdDisk); f != nil {
+func (k *etcdDisk) explain(a *analysis, s *slowdown) *finding {
+	if f := a.accountingFor(s, kindEtcdDisk); f != nil {
 		return f
 	}
 	if syncs := k.syncs.sum(s.Interval, 0); syncs.count() > 0 && 3*syncs.total >= s.Length() {
@@ -77,13 +77,13 @@ func (k *etcdDisk) explain(in *inquiry, s *slowdown) *finding {
 // etcdDiskByPattern finds a disk that is slow, but not by the whole second from which etcd says so.
 // It is asked later than etcdDisk, because overload and elections make commits slow too.
 type etcdDiskByPattern struct {
-	passive
+	ignoresAll
 	etcdLog *etcdLog
 }
 
-func (k *etcdDiskByPattern) explain(in *inquiry, s *slowdown) *finding {
+func (k *etcdDiskByPattern) explain(a *analysis, s *slowdown) *finding {
 	commits := k.etcdLog.slowCommits.sum(s.Interval, time.Second)
-	if commits.count() < max(3, int64(s.slow)/10) || in.accountingFor(s, kindEtcdNetwork) != nil {
+	if commits.count() < max(3, int64(s.slow)/10) || a.accountingFor(s, kindEtcdNetwork) != nil {
 		return nil
 	}
 	f := &finding{kind: kindEtcdDisk, gravity: 6, inferred: true}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindEtcdLeader = "etcd.leader"
@@ -17,7 +17,7 @@ const kindEtcdLeader = "etcd.leader"
 //	raft.node: e5743e3e96a5436e lost leader d05873a8ce60051 at term 3
 //	etcdserver: request timed out, possibly due to previous leader failure
 type etcdLeader struct {
-	passive
+	ignoresAll
 	// losses are labelled with the member that was leader, where the log names it.
 	losses *signal
 	// elections are labelled with the new leader and its term, which every member repeats.
@@ -79,13 +79,13 @@ func (k *etcdLeader) seeRequest(r *request.Request) bool {
 	return false
 }
 
-func (k *etcdLeader) find(in *inquiry) (findings []*finding) {
+func (k *etcdLeader) find(a *analysis) (findings []*finding) {
 	for _, e := range k.losses.episodes() {
 		// A member that is stopped in good order hands over first, and one error can come of that.
 		wasHandedOver := len(k.handovers.overlapping(e.Interval, 5*time.Second)) > 0
 		isShownByEtcd := e.labels.Len() > 0 && !wasHandedOver
 		errors := e.amount
-		if isShownByEtcd || errors >= 3 || (in.isExcerpt && errors > 0) {
+		if isShownByEtcd || errors >= 3 || (a.isExcerpt && errors > 0) {
 			findings = append(findings, k.describe(e))
 		}
 	}
@@ -120,8 +120,8 @@ func (k *etcdLeader) describe(e *episode) *finding {
 }
 
 // explain needs only one error to name the cause of a slowdown that began with it.
-func (k *etcdLeader) explain(in *inquiry, s *slowdown) *finding {
-	if f := in.accountingFor(s, kindEtcdLeader); f != nil {
+func (k *etcdLeader) explain(a *analysis, s *slowdown) *finding {
+	if f := a.accountingFor(s, kindEtcdLeader); f != nil {
 		return f
 	}
 	onset := clock.Interval{Start: s.Start, End: s.Start}

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindEtcdNetwork = "etcd.network"
@@ -12,7 +12,7 @@ const kindEtcdNetwork = "etcd.network"
 // etcdNetwork finds a slow or broken network, between etcd's members or between the apiserver and etcd.
 // The members report the first. The second shows in that requests wait on etcd while etcd finds nothing slow.
 type etcdNetwork struct {
-	passive
+	ignoresAll
 	etcdLog *etcdLog
 	// peerTrouble is labelled with the peer. Its amount counts the messages that were dropped.
 	peerTrouble *signal
@@ -36,9 +36,9 @@ func (k *etcdNetwork) seeProblem(p *problem) bool {
 }
 
 // find leaves out the few seconds for which a member that restarts is gone.
-func (k *etcdNetwork) find(in *inquiry) (findings []*finding) {
+func (k *etcdNetwork) find(a *analysis) (findings []*finding) {
 	for _, e := range k.peerTrouble.episodes() {
-		if e.amount < 3 && !in.passes(e, threshold{count: 5, lasting: time.Minute}) {
+		if e.amount < 3 && !a.passes(e, threshold{count: 5, lasting: time.Minute}) {
 			continue
 		}
 		f := newFinding(kindEtcdNetwork, 3, e)
@@ -56,11 +56,11 @@ func (k *etcdNetwork) find(in *inquiry) (findings []*finding) {
 	return findings
 }
 
-func (k *etcdNetwork) explain(in *inquiry, s *slowdown) *finding {
+func (k *etcdNetwork) explain(a *analysis, s *slowdown) *finding {
 	if !s.waitsOnEtcd() {
 		return nil
 	}
-	if f := in.accountingFor(s, kindEtcdNetwork); f != nil {
+	if f := a.accountingFor(s, kindEtcdNetwork); f != nil {
 		return f
 	}
 	slowCalls := k.etcdLog.slowCalls.sum(s.Interval, time.Second)

@@ -14,7 +14,7 @@ const kindEtcdQuota = "etcd.quota"
 //
 //	etcdserver: mvcc: database space exceeded
 type etcdQuota struct {
-	passive
+	ignoresAll
 	refusals *signal
 	cleared  *signal
 }
@@ -45,13 +45,13 @@ func (k *etcdQuota) seeRequest(r *request.Request) bool {
 	return true
 }
 
-func (k *etcdQuota) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.above(k.refusals, threshold{count: 1}) {
+func (k *etcdQuota) find(a *analysis) (findings []*finding) {
+	for _, e := range a.above(k.refusals, threshold{count: 1}) {
 		f := newFinding(kindEtcdQuota, 8, e)
 		f.what = "etcd's database has passed its space quota, so writes fail while reads work (etcdserver: mvcc: " + spaceExceeded + ")"
 		f.quote(e, "refusal")
 		if cleared := k.cleared.sum(e.Interval, time.Minute); cleared.End >= e.End {
-			f.cite(cleared, "The alarm was cleared at %s.", in.clock(cleared.End))
+			f.cite(cleared, "The alarm was cleared at %s.", a.clock(cleared.End))
 		}
 		f.nextStep = "Delete what fills it, then run etcdctl compact, etcdctl defrag on each member, and etcdctl alarm disarm. If the data is needed, raise --quota-backend-bytes."
 		findings = append(findings, f)
@@ -60,9 +60,9 @@ func (k *etcdQuota) find(in *inquiry) (findings []*finding) {
 }
 
 // explain takes failures whose log does not give their message, such as HTTP lines.
-func (k *etcdQuota) explain(in *inquiry, s *slowdown) *finding {
+func (k *etcdQuota) explain(a *analysis, s *slowdown) *finding {
 	if s.failed < s.slow {
 		return nil
 	}
-	return in.accountingFor(s, kindEtcdQuota)
+	return a.accountingFor(s, kindEtcdQuota)
 }

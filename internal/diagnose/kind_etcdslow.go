@@ -13,7 +13,7 @@ const kindEtcdSlow = "etcd.slow"
 
 // etcdSlow finds requests that wait on etcd or time out there, where nothing shows why.
 type etcdSlow struct {
-	passive
+	ignoresAll
 	etcdLog  *etcdLog
 	timeouts *signal
 }
@@ -45,17 +45,17 @@ func (k *etcdSlow) seeRequest(r *request.Request) bool {
 	return false
 }
 
-func (k *etcdSlow) find(in *inquiry) (findings []*finding) {
+func (k *etcdSlow) find(a *analysis) (findings []*finding) {
 	for _, e := range k.timeouts.episodes() {
-		if in.passes(e, threshold{count: 5, perMinute: 1}) || (in.isExcerpt && e.count() >= 2) {
+		if a.passes(e, threshold{count: 5, perMinute: 1}) || (a.isExcerpt && e.count() >= 2) {
 			findings = append(findings, k.describe(e.Interval, "Calls to etcd time out"))
 		}
 	}
 	// Where the logs show requests, they decide whether etcd's slow calls did harm.
-	if in.load.requests > 0 {
+	if a.load.requests > 0 {
 		return findings
 	}
-	for _, e := range in.above(k.etcdLog.slowCalls, threshold{count: 10, lasting: 5 * time.Second}) {
+	for _, e := range a.above(k.etcdLog.slowCalls, threshold{count: 10, lasting: 5 * time.Second}) {
 		findings = append(findings, k.describe(e.Interval, "etcd is slow: its calls took up to "+seconds(e.longest)))
 	}
 	return findings
@@ -80,15 +80,15 @@ func (k *etcdSlow) describe(during clock.Interval, what string) *finding {
 	return f
 }
 
-func (k *etcdSlow) explain(in *inquiry, s *slowdown) *finding {
-	if f := in.accountingFor(s, kindEtcdSlow); f != nil {
+func (k *etcdSlow) explain(a *analysis, s *slowdown) *finding {
+	if f := a.accountingFor(s, kindEtcdSlow); f != nil {
 		return f
 	}
 	etcdSaysSo := 5*k.etcdLog.slowCalls.sum(s.Interval, time.Second).count() >= s.count() || k.timeouts.sum(s.Interval, time.Second).count() > 0
 	switch {
 	case s.mostlyWaitedOn(cause.Etcd), etcdSaysSo:
 		return k.describe(s.Interval, "etcd is slow: requests waited on it for up to "+seconds(s.longest))
-	case s.suggestsEtcd() && !in.servers.isPassingAtStart(s.Interval):
+	case s.suggestsEtcd() && !a.servers.isPassingAtStart(s.Interval):
 		f := k.describe(s.Interval, "etcd is probably slow: unrelated requests, writes among them, slowed down together to as much as "+seconds(s.longest))
 		f.inferred = true
 		return f

@@ -14,7 +14,7 @@ const kindEtcdUnreachable = "etcd.unreachable"
 //
 //	grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", ...}. Err: ... connection refused
 type etcdUnreachable struct {
-	passive
+	ignoresAll
 	// failures are labelled with the address.
 	failures *signal
 }
@@ -74,8 +74,8 @@ func mayBeEtcd(address string) bool {
 	return address != "" && !strings.HasSuffix(address, ":4317") && !strings.HasSuffix(address, ":8131")
 }
 
-func (k *etcdUnreachable) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.aboveAfterStart(k.failures, threshold{count: 3, lasting: 5 * time.Second}) {
+func (k *etcdUnreachable) find(a *analysis) (findings []*finding) {
+	for _, e := range a.aboveAfterStart(k.failures, threshold{count: 3, lasting: 5 * time.Second}) {
 		f := newFinding(kindEtcdUnreachable, 6, e)
 		f.size = e.requests() // Every cache dials for itself, so the number of lines says nothing.
 		f.deeper = []string{kindEtcdLeader}
@@ -97,6 +97,6 @@ func (k *etcdUnreachable) find(in *inquiry) (findings []*finding) {
 	return findings
 }
 
-func (k *etcdUnreachable) explain(in *inquiry, s *slowdown) *finding {
-	return in.accountingFor(s, kindEtcdUnreachable)
+func (k *etcdUnreachable) explain(a *analysis, s *slowdown) *finding {
+	return a.accountingFor(s, kindEtcdUnreachable)
 }

@@ -14,7 +14,7 @@ const kindEvictionBlocked = "eviction.blocked"
 //
 //	Cannot evict pod as it would violate the pod's disruption budget.
 type evictionBlocked struct {
-	passive
+	ignoresAll
 	// refusals has the pod as its subject.
 	refusals *signal
 }
@@ -32,8 +32,8 @@ func (k *evictionBlocked) seeRequest(r *request.Request) bool {
 }
 
 // find leaves out the minute or two for which every drain waits for a pod's replacement.
-func (k *evictionBlocked) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.above(k.refusals, threshold{count: 5, lasting: 3 * time.Minute}) {
+func (k *evictionBlocked) find(a *analysis) (findings []*finding) {
+	for _, e := range a.above(k.refusals, threshold{count: 5, lasting: 3 * time.Minute}) {
 		f := newFinding(kindEvictionBlocked, 1.5, e)
 		f.what = "A disruption budget blocks the eviction of the pod " + e.subject + ", which is why it gets 429; nothing is throttled"
 		if !strings.Contains(e.example.text, "disruption budget") {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const (
@@ -17,11 +17,11 @@ const (
 //
 //	"command failed" err="context deadline exceeded"
 type serverFailed struct {
-	passive
+	ignoresAll
 	servers *servers
 }
 
-func (k *serverFailed) find(*inquiry) (findings []*finding) {
+func (k *serverFailed) find(*analysis) (findings []*finding) {
 	for _, e := range k.servers.fatal.episodes() {
 		findings = append(findings, describeExit(e))
 	}
@@ -58,6 +58,6 @@ func describeKill(e *episode) *finding {
 	return f
 }
 
-func (k *serverFailed) explain(in *inquiry, s *slowdown) *finding {
-	return in.accountingFor(s, kindServerFailed)
+func (k *serverFailed) explain(a *analysis, s *slowdown) *finding {
+	return a.accountingFor(s, kindServerFailed)
 }

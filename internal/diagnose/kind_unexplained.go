@@ -5,15 +5,15 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
 	"github.com/apiserverlog/apiserverlog/internal/profile"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindUnexplained = "unexplained"
 
 // unexplained reports many slow or failed requests that no other kind accounts for.
 type unexplained struct {
-	passive
+	ignoresAll
 	// failures are the lines that say that a request failed. At the default verbosity they are all that a log shows of it.
 	failures *signal
 }
@@ -29,8 +29,8 @@ func (k *unexplained) seeProblem(p *problem) bool {
 	return true
 }
 
-func (k *unexplained) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.aboveAfterStart(k.failures, threshold{count: 20, lasting: 5 * time.Second, perMinute: 10}) {
+func (k *unexplained) find(a *analysis) (findings []*finding) {
+	for _, e := range a.aboveAfterStart(k.failures, threshold{count: 20, lasting: 5 * time.Second, perMinute: 10}) {
 		f := newFinding(kindUnexplained, 3, e)
 		f.deeper = append([]string{kindAPFThrottling, kindWebhookSlow, kindWebhookFailing, kindEncryptionFailing,
 			kindEgressFailing, kindAPIServiceUnavailable, kindAuthenticationFailing}, serverKinds...)
@@ -44,11 +44,11 @@ func (k *unexplained) find(in *inquiry) (findings []*finding) {
 
 const moreLogsStep = "Give the audit log and etcd's log for this time, and the apiserver's log at -v=2, which times each step of a slow request. Check the apiserver's CPU and memory."
 
-func (k *unexplained) explain(in *inquiry, s *slowdown) *finding {
-	if f := in.accountingFor(s, kindUnexplained); f != nil {
+func (k *unexplained) explain(a *analysis, s *slowdown) *finding {
+	if f := a.accountingFor(s, kindUnexplained); f != nil {
 		return f
 	}
-	if in.servers.isPassingAtStart(s.Interval) {
+	if a.servers.isPassingAtStart(s.Interval) {
 		return nil // Requests wait while a new server fills its caches.
 	}
 	f := &finding{kind: kindUnexplained, gravity: 3, nextStep: moreLogsStep}

@@ -19,7 +19,7 @@ const kindWatchCacheUnready = "watch_cache.unready"
 //	Terminating all watchers from cacher widgets.example.io
 //	429 storage is (re)initializing
 type watchCacheUnready struct {
-	passive
+	ignoresAll
 	// trouble has the resource as its subject.
 	trouble *signal
 }
@@ -46,8 +46,8 @@ func (k *watchCacheUnready) seeRequest(r *request.Request) bool {
 }
 
 // find leaves out the reset or two that come with every change of a CustomResourceDefinition.
-func (k *watchCacheUnready) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.aboveAfterStart(k.trouble, threshold{count: 10, lasting: 10 * time.Second, perMinute: 3}) {
+func (k *watchCacheUnready) find(a *analysis) (findings []*finding) {
+	for _, e := range a.aboveAfterStart(k.trouble, threshold{count: 10, lasting: 10 * time.Second, perMinute: 3}) {
 		f := newFinding(kindWatchCacheUnready, 3, e)
 		f.deeper = append([]string{kindEncryptionFailing, kindWebhookFailing}, serverKinds...)
 		f.what = "The watch cache of " + cmp.Or(e.subject, "a resource") + " does not stay ready, so its watchers must list again"
@@ -61,9 +61,9 @@ func (k *watchCacheUnready) find(in *inquiry) (findings []*finding) {
 	return findings
 }
 
-func (k *watchCacheUnready) explain(in *inquiry, s *slowdown) *finding {
+func (k *watchCacheUnready) explain(a *analysis, s *slowdown) *finding {
 	if !s.mostlyWaitedOn(cause.Cache) {
 		return nil
 	}
-	return in.accountingFor(s, kindWatchCacheUnready)
+	return a.accountingFor(s, kindWatchCacheUnready)
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindWebhookFailing = "webhook.failing"
@@ -23,7 +23,7 @@ const (
 //	Failed calling webhook, failing closed a.example.com: ... connect: connection refused
 //	conversion webhook for example.io/v1, Kind=Widget failed: ...
 type webhookFailing struct {
-	passive
+	ignoresAll
 	admission *signal
 	// conversion has an API group as its subject, because no log names such a webhook.
 	conversion *signal
@@ -98,12 +98,12 @@ func (k *webhookFailing) add(name string, o occurrence) bool {
 	return true
 }
 
-func (k *webhookFailing) find(in *inquiry) (findings []*finding) {
+func (k *webhookFailing) find(a *analysis) (findings []*finding) {
 	least := threshold{count: 5, perMinute: 1}
-	for _, e := range in.above(k.admission, least) {
-		findings = append(findings, describeAdmissionFailure(in, e))
+	for _, e := range a.above(k.admission, least) {
+		findings = append(findings, describeAdmissionFailure(a, e))
 	}
-	for _, e := range in.aboveAfterStart(k.conversion, least) {
+	for _, e := range a.aboveAfterStart(k.conversion, least) {
 		f := newFinding(kindWebhookFailing, 4, e)
 		f.deeper = []string{kindEgressFailing}
 		f.blame(webhookCulprit, "conversion webhook of "+e.subject)
@@ -116,14 +116,14 @@ func (k *webhookFailing) find(in *inquiry) (findings []*finding) {
 	// A webhook is gone for a few seconds whenever its only pod restarts.
 	const moment = 10 * time.Second
 	for _, f := range findings {
-		if f.Length() < moment && !in.lastsToTheEnd(f.Interval) {
+		if f.Length() < moment && !a.lastsToTheEnd(f.Interval) {
 			f.gravity /= 2
 		}
 	}
 	return findings
 }
 
-func describeAdmissionFailure(in *inquiry, e *episode) *finding {
+func describeAdmissionFailure(a *analysis, e *episode) *finding {
 	f := newFinding(kindWebhookFailing, 5, e)
 	outcome := ", so the requests that need it are refused"
 	switch {
@@ -137,7 +137,7 @@ func describeAdmissionFailure(in *inquiry, e *episode) *finding {
 	f.blame(webhookCulprit, e.subject)
 	f.what = because("The admission webhook "+e.subject+" cannot be called"+outcome, e.reason())
 	f.quote(e, "failed call")
-	if in.servers.isPassingAtStart(e.Interval) {
+	if a.servers.isPassingAtStart(e.Interval) {
 		f.gravity /= 2
 		f.note("It failed only while the apiserver was starting, as happens when the webhook's own pod is starting too.")
 	}
@@ -151,8 +151,8 @@ func describeAdmissionFailure(in *inquiry, e *episode) *finding {
 }
 
 // explain takes failures whose log does not give their message, if there are about as many as failed calls.
-func (k *webhookFailing) explain(in *inquiry, s *slowdown) *finding {
-	f := in.accountingFor(s, kindWebhookFailing)
+func (k *webhookFailing) explain(a *analysis, s *slowdown) *finding {
+	f := a.accountingFor(s, kindWebhookFailing)
 	if f == nil || f.size < s.count()/2 || s.waitsOnEtcd() {
 		return nil
 	}

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/profile"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const kindWebhookSlow = "webhook.slow"
@@ -17,7 +17,7 @@ const kindWebhookSlow = "webhook.slow"
 // webhookSlow finds admission webhooks that hold up writes. A block names the webhook, and an audit event only
 // shows its time. With neither, it shows in that the writes of a few resources are slow while other writes are fast.
 type webhookSlow struct {
-	passive
+	ignoresAll
 	// shown has the webhook's name as its subject, or "". Its occurrences are labelled with their operations.
 	shown *signal
 	// slowWrites are those of unknown cause, by operation.
@@ -51,14 +51,14 @@ func (k *webhookSlow) seeRequest(r *request.Request) bool {
 	return false
 }
 
-func (k *webhookSlow) find(in *inquiry) (findings []*finding) {
-	for _, e := range in.above(k.shown, threshold{count: 5, perMinute: 1}) {
-		if e.total >= 5*time.Second && isCommon(in, e) {
+func (k *webhookSlow) find(a *analysis) (findings []*finding) {
+	for _, e := range a.above(k.shown, threshold{count: 5, perMinute: 1}) {
+		if e.total >= 5*time.Second && isCommon(a, e) {
 			findings = append(findings, describeSlowWebhook(e))
 		}
 	}
-	for _, e := range in.above(k.slowWrites, threshold{count: 5, lasting: 5 * time.Second}) {
-		if f := inferSlowWebhook(in, e); f != nil {
+	for _, e := range a.above(k.slowWrites, threshold{count: 5, lasting: 5 * time.Second}) {
+		if f := inferSlowWebhook(a, e); f != nil {
 			findings = append(findings, f)
 		}
 	}
@@ -66,8 +66,8 @@ func (k *webhookSlow) find(in *inquiry) (findings []*finding) {
 }
 
 // isCommon tells a slow webhook from the rare slow call of one that is called all the time.
-func isCommon(in *inquiry, e *episode) bool {
-	during := in.load.usageDuring(e.Interval)
+func isCommon(a *analysis, e *episode) bool {
+	during := a.load.usageDuring(e.Interval)
 	all := during.total(func(c *call) bool { return e.labels.Count(c.operation.String()) > 0 })
 	return 20*e.count() >= int64(all.count)
 }
@@ -92,8 +92,8 @@ const findWebhookStep = "These logs do not name the webhook: the apiserver's log
 	"Then scale that webhook, narrow its rules and cut its timeoutSeconds."
 
 // inferSlowWebhook returns nil unless one operation was slow while the server, and etcd, did other writes fast.
-func inferSlowWebhook(in *inquiry, e *episode) *finding {
-	during := in.load.usageDuring(e.Interval)
+func inferSlowWebhook(a *analysis, e *episode) *finding {
+	during := a.load.usageDuring(e.Interval)
 	slowOperations := map[operation]bool{}
 	for _, row := range during.rows {
 		if row.isWrite() && 2*row.sum.slow >= row.sum.count {
@@ -114,7 +114,7 @@ func inferSlowWebhook(in *inquiry, e *episode) *finding {
 	f.cite(e, "%s of %s calls of %s were slow.", words.Number(int64(own.slow)), words.Number(int64(own.count)), e.subject)
 	f.note("At the same time %s took %s on average, so etcd was well.", words.Plural(int64(otherWrites.count), "other write"), seconds(otherWrites.mean()))
 	f.nextStep = findWebhookStep
-	if !slices.ContainsFunc(in.slowdowns, func(s *slowdown) bool { return s.Overlaps(e.Interval, 0) }) {
+	if !slices.ContainsFunc(a.slowdowns, func(s *slowdown) bool { return s.Overlaps(e.Interval, 0) }) {
 		for _, row := range during.rows {
 			if row.operation.String() == e.subject && row.sum.harmed > 0 {
 				f.victims.add(row.name(), int64(row.sum.harmed), row.sum.senders...)
@@ -125,12 +125,12 @@ func inferSlowWebhook(in *inquiry, e *episode) *finding {
 }
 
 // explain takes slow writes of unknown cause. Old versions print a webhook's block apart from its request's.
-func (k *webhookSlow) explain(in *inquiry, s *slowdown) *finding {
+func (k *webhookSlow) explain(a *analysis, s *slowdown) *finding {
 	slowWrites := s.usage.total(func(c *call) bool { return c.isWrite() }).slow
 	if s.mostlyWaitedOn(cause.Etcd) || 5*int64(slowWrites) < 4*s.count() {
 		return nil
 	}
-	return in.accountingFor(s, kindWebhookSlow)
+	return a.accountingFor(s, kindWebhookSlow)
 }
 
 // listNames names the first three of some counts.

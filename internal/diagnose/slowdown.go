@@ -75,7 +75,8 @@ func (l *load) leastTrouble(covered clock.Interval) float64 {
 }
 
 func (l *load) isTroubled(index int64, least float64) bool {
-	if l.troubleIn(index) == 0 {
+	own := float64(l.troubleIn(index))
+	if own == 0 || own < troubledShare*float64(l.seconds[index].requests) {
 		return false
 	}
 	var trouble, requests float64

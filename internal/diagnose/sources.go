@@ -8,8 +8,8 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 // An excerpt is short in lines and in time, and much of it is trouble.
@@ -62,7 +62,7 @@ func (s *sources) addEntry(e *Entry) {
 	if e.Block != nil {
 		s.blocks++
 	}
-	if e.Event == "" && e.Severity == format.NoSeverity {
+	if e.Form == format.FormUnknown {
 		s.unread++
 	}
 	if showsTroubledRequest(e) {
@@ -117,8 +117,8 @@ func (s *sources) outcome(incidents int, l *load) string {
 		scattered = append(scattered, words.Plural(s.errors, "error"))
 	}
 	switch {
-	case 2*s.unread > s.entries:
-		return "No incident was found, but most of the text was not understood."
+	case 2*s.unread >= s.entries:
+		return "No incident was found, but much of the text was not understood."
 	case len(scattered) == 0:
 		return "No incident: the logs are calm."
 	}

@@ -2,7 +2,7 @@ package diagnose
 
 import (
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const noSlowRequest = "No slow request is in this log."

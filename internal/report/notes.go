@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/audit"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 // blocksNeedVerbosity is the first minor version that prints Trace blocks only at -v=2.

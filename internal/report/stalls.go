@@ -8,9 +8,9 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/profile"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const (

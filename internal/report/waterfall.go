@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 // spanBytes is about the size of a Span without its text.

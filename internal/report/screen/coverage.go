@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/report"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 // period writes from when to when, with the date once if it does not change.

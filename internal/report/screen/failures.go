@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/apiserverlog/apiserverlog/internal/report"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 func drawFailures(s *canvas, r *report.Report, most int) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/diagnose"
 	"github.com/apiserverlog/apiserverlog/internal/report"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
 	"github.com/apiserverlog/apiserverlog/internal/report"
 	"github.com/apiserverlog/apiserverlog/internal/report/terminal"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 func drawProblems(s *canvas, r *report.Report, most int) {

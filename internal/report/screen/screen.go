@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/apiserverlog/apiserverlog/internal/report"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/report"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 func drawSlowest(s *canvas, r *report.Report, rows layout) {

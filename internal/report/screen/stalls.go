@@ -2,7 +2,7 @@ package screen
 
 import (
 	"github.com/apiserverlog/apiserverlog/internal/report"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 func drawStalls(s *canvas, r *report.Report, most int) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/report"
-	"github.com/apiserverlog/apiserverlog/internal/report/words"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 func outcomesOf(w report.Webhook) string {
