@@ -11,6 +11,7 @@ import (
 type analysis struct {
 	load      *load
 	servers   *servers
+	sources   *sources
 	slowdowns []*slowdown
 	findings  []*finding
 	covered   clock.Interval
@@ -21,7 +22,7 @@ type analysis struct {
 }
 
 func newAnalysis(d *Diagnoser, zone *time.Location) *analysis {
-	a := &analysis{load: d.load, servers: d.servers, covered: d.sources.covered, zone: zone, isExcerpt: d.sources.isExcerpt()}
+	a := &analysis{load: d.load, servers: d.servers, sources: &d.sources, covered: d.sources.covered, zone: zone, isExcerpt: d.sources.isExcerpt()}
 	a.slowdowns = findSlowdowns(d.load, a.covered, a.isExcerpt)
 	return a
 }
