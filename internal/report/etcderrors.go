@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/event"
 	"github.com/apiserverlog/apiserverlog/internal/profile"
 )
 
@@ -45,23 +46,23 @@ func (all etcdErrors) add(e *entry) {
 		all[strings.Clone(answer)] = lines
 	}
 	switch e.Event {
-	case "apiserver.etcd.call_retried":
+	case event.EtcdCallRetried:
 		if !isLaterAttempt(e) {
 			lines.client++
 		}
-	case "apiserver.request.internal_error":
+	case event.RequestInternalError:
 		lines.handler++
-	case "apiserver.etcd.compaction_failed", "apiserver.lease.peer_update_failed":
+	case event.EtcdCompactionFailed, event.LeasePeerUpdateFailed:
 		lines.background++
-	case "apiserver.etcd.watch_sync_failed":
+	case event.EtcdWatchSyncFailed:
 		lines.initialList++
-	case "apiserver.watch_cache.failed":
+	case event.WatchCacheFailed:
 		lines.cache++
-	case "apiserver.lease.update_postponed":
+	case event.LeaseUpdatePostponed:
 		// It sums up attempts that were each logged.
-	case "apiserver.etcd.watch_failed":
+	case event.EtcdWatchFailed:
 		lines.watch++
-	case "apiserver.informer.watch_ended":
+	case event.InformerWatchEnded:
 		lines.informer++
 	default:
 		lines.caller++
