@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -19,12 +20,42 @@ type analysis struct {
 	// isExcerpt says that someone has cut these few lines out of a log because they looked wrong.
 	// An excerpt cannot show that a fault went on, so less of one is asked for.
 	isExcerpt bool
+	// isCut says that the least slowdowns or findings were left out.
+	isCut bool
 }
+
+// Each finding is compared with every other, so their number is bounded.
+const (
+	maxSlowdowns = 500
+	maxFindings  = 1000
+)
 
 func newAnalysis(d *Diagnoser, zone *time.Location) *analysis {
 	a := &analysis{load: d.load, servers: d.servers, sources: &d.sources, covered: d.sources.covered, zone: zone, isExcerpt: d.sources.isExcerpt()}
 	a.slowdowns = findSlowdowns(d.load, a.covered, a.isExcerpt)
+	if len(a.slowdowns) > maxSlowdowns {
+		a.isCut = true
+		a.slowdowns = keepLargest(a.slowdowns, maxSlowdowns, func(s *slowdown) float64 { return float64(s.count()) })
+	}
 	return a
+}
+
+func (a *analysis) keepWorstFindings() {
+	if len(a.findings) > maxFindings {
+		a.isCut = true
+		a.findings = keepLargest(a.findings, maxFindings, (*finding).score)
+	}
+}
+
+// keepLargest leaves the items that it keeps in their order.
+func keepLargest[T comparable](items []T, most int, size func(T) float64) []T {
+	ranked := slices.Clone(items)
+	slices.SortStableFunc(ranked, func(a, b T) int { return cmp.Compare(size(b), size(a)) })
+	isKept := map[T]bool{}
+	for _, item := range ranked[:min(len(ranked), most)] {
+		isKept[item] = true
+	}
+	return slices.DeleteFunc(items, func(item T) bool { return !isKept[item] })
 }
 
 func (a *analysis) add(f *finding) {

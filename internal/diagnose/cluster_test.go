@@ -43,6 +43,8 @@ type stream struct {
 	objects int
 	// A stream with no times runs all the time.
 	during period
+	// file is the audit log that it is in, if there are several.
+	file string
 }
 
 type period struct{ from, to time.Duration }
@@ -180,6 +182,7 @@ func (c cluster) partOf(s *sender, second time.Duration, random *rand.Rand) requ
 		Finished:      true,
 		Interval:      clock.Interval{Start: start, End: start + int64(length)},
 	}
+	part.Place = request.Place{File: s.file}
 	if part.IsNotable(request.Slow) {
 		part.AuditID = fmt.Sprintf("%08x-0000-4000-8000-%012x", random.Uint32(), random.Uint32())
 	}

@@ -12,7 +12,7 @@ const (
 	// causeSlack is how much later than its symptom a cause can first show in a log, and how far apart the two can lie.
 	causeSlack = 15 * time.Second
 	// outlasting is how much longer than its cause a symptom can go on.
-	outlasting = 2 * time.Minute
+	outlasting = 45 * time.Second
 	// repeatGap is the longest pause inside one fault.
 	repeatGap = 10 * time.Minute
 )
@@ -59,7 +59,7 @@ func (f *finding) explains(symptom *finding) bool {
 		return false
 	}
 	cameFirst := f.Start <= symptom.Start+int64(causeSlack)
-	endedWithIt := symptom.End <= f.End+int64(max(outlasting, f.Length()))
+	endedWithIt := symptom.End <= f.End+int64(max(outlasting, f.Length()/4))
 	return cameFirst && endedWithIt && !blameOthers(f, symptom)
 }
 

@@ -97,7 +97,7 @@ func (d *Diagnoser) Expect(during clock.Interval) { d.load.expect(during.Start) 
 
 // AddRequest takes a request whose parts have all been joined. It must see every request, fast ones too.
 func (d *Diagnoser) AddRequest(r *request.Request) {
-	if isProbe(r) {
+	if isProbe(r) || isProxied(r) {
 		return
 	}
 	claimed := false
@@ -128,15 +128,17 @@ func (d *Diagnoser) Diagnose(zone *time.Location) Diagnosis {
 	for _, k := range d.kinds {
 		a.findings = append(a.findings, k.find(a)...)
 	}
+	a.keepWorstFindings()
 	for _, s := range a.slowdowns {
 		d.explain(a, s)
 	}
+	a.keepWorstFindings()
 	findings := joinRepeats(a, keepDeepest(a, a.findings))
-	diagnosis := Diagnosis{Incidents: []Incident{}, Approximate: d.load.lostDetail && len(findings) > 0}
+	diagnosis := Diagnosis{Incidents: []Incident{}, Approximate: (d.load.lostDetail || a.isCut) && len(findings) > 0}
 	for _, f := range worstFirst(findings) {
 		diagnosis.Incidents = append(diagnosis.Incidents, f.incident(a))
 	}
-	diagnosis.Verdict = d.sources.verdict(len(findings), d.load)
+	diagnosis.Verdict = verdict(a, len(findings))
 	return diagnosis
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -119,7 +120,13 @@ func (f *finding) addSlowdown(a *analysis, s *slowdown) {
 		text += "; the longest took " + seconds(s.longest)
 	}
 	f.evidence = append(f.evidence, Evidence{Text: text + ".", File: s.place.File, Line: s.place.Line})
+	if file, others := s.byFile.loneSufferer(); others > 0 {
+		f.note("Only one server seems to suffer: they are in %s, while the %s in the other logs went well.", filepath.Base(file), words.Plural(others, "request"))
+	}
 	f.noteCauses(s)
+	if f.kind == kindEtcdSlow || f.kind == kindUnexplained {
+		noteGrowth(a.load, f, s)
+	}
 }
 
 func describeHarm(h *harm) string {

@@ -2,11 +2,10 @@ package diagnose
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 )
 
-// flowSchemaTemplate takes the name of both objects, and the subject.
+// flowSchemaTemplate takes the name of both objects, the subject, and the verb, API group and resource.
 const flowSchemaTemplate = `apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: PriorityLevelConfiguration
 metadata:
@@ -31,29 +30,41 @@ spec:
     - subjects:
         - %[2]s
       resourceRules:
-        - {verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}
+        - {verbs: [%+[3]q], apiGroups: [%+[4]q], resources: [%+[5]q], namespaces: ["*"], clusterScope: true}
 `
 
-// flowSchemaFor returns a manifest that gives a client a small priority level of its own. Leader election
-// keeps its level, whose schemas come first. It returns "" for a client with no user, and for those of
-// the control plane and the nodes, which it would be dangerous to confine.
-func flowSchemaFor(c client) string {
-	const serviceAccounts = "system:serviceaccount:"
-	account, isAccount := strings.CutPrefix(c.user, serviceAccounts)
-	namespace, name, _ := strings.Cut(account, ":")
-	var subject string
-	switch {
-	case name == "*" || c.user == "*":
-		return "" // A FlowSchema would take it for everyone.
-	case isAccount && namespace != "kube-system":
-		subject = fmt.Sprintf("{kind: ServiceAccount, serviceAccount: {namespace: %s, name: %s}}", strconv.QuoteToASCII(namespace), strconv.QuoteToASCII(name))
-	case c.user != "" && c.user != kubelet && !strings.HasPrefix(c.user, "system:"):
-		name = c.user
-		subject = fmt.Sprintf("{kind: User, user: {name: %s}}", strconv.QuoteToASCII(name))
-	default:
+// flowSchemaFor returns a manifest that gives a client's heavy call a small priority level of its own, or "".
+// It leaves the client's other calls alone, because a controller whose lease is queued behind its lists loses its leadership.
+func flowSchemaFor(s *surge) string {
+	call := s.top.operation
+	if s.isSpread() {
+		call.group = "*"
+		call.resource = "*"
+	}
+	isOfLeases := call.verb != "list" && (call.resource == "leases" || call.resource == "*")
+	subject := subjectOf(s.user)
+	if subject == "" || isOfLeases || strings.HasPrefix(call.resource, "/") {
 		return ""
 	}
-	return fmt.Sprintf(flowSchemaTemplate, objectName("confine-"+name), subject)
+	name := objectName("confine-" + strings.TrimPrefix(s.user, serviceAccountPrefix))
+	return fmt.Sprintf(flowSchemaTemplate, name, subject, call.verb, call.group, call.resource)
+}
+
+const serviceAccountPrefix = "system:serviceaccount:"
+
+// subjectOf returns "" for the users of the control plane and the nodes, which it would be dangerous to confine.
+func subjectOf(user string) string {
+	account, isAccount := strings.CutPrefix(user, serviceAccountPrefix)
+	namespace, name, _ := strings.Cut(account, ":")
+	switch {
+	case name == "*" || user == "*":
+		return "" // A FlowSchema would take it for everyone.
+	case isAccount && namespace != "kube-system":
+		return fmt.Sprintf("{kind: ServiceAccount, serviceAccount: {namespace: %+q, name: %+q}}", namespace, name)
+	case user != "" && user != kubelet && !strings.HasPrefix(user, "system:"):
+		return fmt.Sprintf("{kind: User, user: {name: %+q}}", user)
+	}
+	return ""
 }
 
 // objectName makes a valid name for a Kubernetes object of any text that starts with a letter.

@@ -20,9 +20,22 @@ type manifest struct {
 	}
 }
 
+var podLists = operation{verb: "list", resource: "pods"}
+
+func flowSchemaOf(user string, heavy operation) string {
+	return flowSchemaFor(&surge{client: client{user: user}, top: usageRow{call: &call{callKey: callKey{operation: heavy}}}})
+}
+
+func TestAFlowSchemaConfinesOnlyTheHeavyCall(t *testing.T) {
+	manifests := flowSchemaOf("system:serviceaccount:ops:default", operation{verb: "list", resource: "jobs", group: "batch"})
+	assert.Contains(t, manifests, `verbs: ["list"], apiGroups: ["batch"], resources: ["jobs"]`)
+	assert.Contains(t, manifests, "name: confine-ops-default\n")
+	assert.Empty(t, flowSchemaOf("alice", operation{verb: "update", resource: "leases", group: "coordination.k8s.io"}))
+}
+
 func TestAUsersNameStaysTextInAFlowSchema(t *testing.T) {
 	for _, user := range []string{"alice@example.com", "a\"}}\n---\nkind: ClusterRoleBinding", "ünï\u2028code\x1b[31m", strings.Repeat("a-", 100)} {
-		documents := strings.Split(flowSchemaFor(client{user: user}), "\n---\n")
+		documents := strings.Split(flowSchemaOf(user, podLists), "\n---\n")
 		require.Len(t, documents, 2)
 		var schema manifest
 		require.NoError(t, yaml.Unmarshal([]byte(documents[1]), &schema))
@@ -35,6 +48,6 @@ func TestAUsersNameStaysTextInAFlowSchema(t *testing.T) {
 
 func TestNoFlowSchemaConfinesTheControlPlaneOrEveryone(t *testing.T) {
 	for _, user := range []string{"", "*", kubelet, "system:kube-scheduler", "system:serviceaccount:kube-system:coredns", "system:serviceaccount:ops:*"} {
-		assert.Empty(t, flowSchemaFor(client{user: user}), user)
+		assert.Empty(t, flowSchemaOf(user, podLists), user)
 	}
 }

@@ -46,7 +46,7 @@ func (k *apfThrottling) find(a *analysis) (findings []*finding) {
 		if level := e.topLabel(); level != "" {
 			f.what += " at the level " + level
 		}
-		f.cite(e, "%s got 429, and %s more waited long in a queue.", capitalize(words.Plural(e.amount, "request")), words.Number(e.count()-e.amount))
+		f.cite(e, "%s.", describeThrottling(e))
 		f.nextStep = "See which level is full in the metric apiserver_flowcontrol_rejected_requests_total, and give it more shares or its heaviest client a level of its own."
 		k.blameHeaviest(a, f, e)
 		f.victims.mergeExcept(&e.victims, f.clientCulprit())
@@ -54,6 +54,19 @@ func (k *apfThrottling) find(a *analysis) (findings []*finding) {
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+func describeThrottling(e *episode) string {
+	rejected := e.amount
+	queued := e.count() - rejected
+	var facts []string
+	if rejected > 0 {
+		facts = append(facts, words.Plural(rejected, "request")+" got 429")
+	}
+	if queued > 0 {
+		facts = append(facts, words.Plural(queued, "request")+" waited long in a queue")
+	}
+	return enumerate(facts)
 }
 
 // outrankOverload settles which of two findings of one culprit is the incident. It is the throttling
@@ -86,7 +99,7 @@ func (k *apfThrottling) blameHeaviest(a *analysis, f *finding, e *episode) {
 	f.what += ", probably because " + heaviest.name() + " fills its level with " + heaviest.describeCalls()
 	heaviest.addEvidence(f)
 	f.nextStep = "Give " + heaviest.name() + " a priority level of its own, so that only it is throttled, and make it call less."
-	f.flowSchema = flowSchemaFor(heaviest.client)
+	f.flowSchema = flowSchemaFor(heaviest)
 }
 
 // explain takes the slow requests among those that were rejected, unless they waited on something else.

@@ -15,9 +15,9 @@ const (
 	heavyInFlight = 1.5
 	heavyGap      = 5 * time.Second
 	heavyLasting  = 4 * time.Second
-	// floodRate is how many calls a second other than lists it takes to load a server. It is above the
-	// rate limits that kube-controller-manager and kube-scheduler have by default for one controller.
-	floodRate = 120
+	// floodRate is how many calls a second other than lists it takes to load a server. It is above
+	// kube-scheduler's default rate limit of 50, which is the highest among the control plane's own clients.
+	floodRate = 60
 )
 
 // clientOverload finds a client whose calls jump and slow down unrelated clients.
@@ -78,17 +78,7 @@ func findHeavySpells(l *load) []heavySpell {
 // heavySpellsOf takes, in order, the seconds in which a client called, out of a number of seconds in all.
 func heavySpellsOf(who client, perSecond []cell, seconds int) []heavySpell {
 	least := time.Duration(heavyInFlight * float64(time.Second))
-	// A client that is always heavy is measured by the lightest tenth of its seconds.
-	if rank := seconds/10 - (seconds - len(perSecond)); rank >= 0 {
-		busy := make([]time.Duration, len(perSecond))
-		for i := range perSecond {
-			busy[i] = perSecond[i].busy
-		}
-		slices.Sort(busy)
-		if 3*busy[rank] < busy[len(busy)*3/4] || busy[rank] < least {
-			least = max(least, 3*busy[rank])
-		}
-	}
+	least = max(least, 3*lightLevelOf(perSecond, seconds))
 	var spells []heavySpell
 	for _, one := range perSecond {
 		if one.busy < least {
@@ -101,6 +91,28 @@ func heavySpellsOf(who client, perSecond []cell, seconds int) []heavySpell {
 		spells[len(spells)-1].Include(one.during.End)
 	}
 	return slices.DeleteFunc(spells, func(s heavySpell) bool { return s.Length() < heavyLasting })
+}
+
+// lightLevelOf returns the time in flight that a client has even in the lightest tenth of all seconds.
+// It returns 0 for a client that is heavy throughout, because then the log holds nothing but its surge.
+func lightLevelOf(perSecond []cell, seconds int) time.Duration {
+	idleSeconds := seconds - len(perSecond)
+	tenth := seconds/10 - idleSeconds
+	if tenth < 0 {
+		return 0
+	}
+	busy := make([]time.Duration, len(perSecond))
+	for i := range perSecond {
+		busy[i] = perSecond[i].busy
+	}
+	slices.Sort(busy)
+	light := busy[tenth]
+	heavy := busy[len(busy)*3/4]
+	isHeavyThroughout := light.Seconds() >= heavyInFlight && heavy <= 3*light
+	if isHeavyThroughout {
+		return 0
+	}
+	return light
 }
 
 func isCulprit(a *analysis, s *surge, during clock.Interval) bool {
@@ -117,23 +129,37 @@ func isCulprit(a *analysis, s *surge, during clock.Interval) bool {
 // isCostly reports whether the calls can be what loads the server. When all wait on etcd, whoever
 // calls most has the most in flight, though its calls are as light as anyone's.
 func isCostly(s *surge) bool {
-	if s.top.verb != "list" {
+	// relativeLength is how much longer its calls take than those of other clients.
+	relativeLength := s.grown.mean().Seconds() / max(s.others.mean(), time.Millisecond).Seconds()
+	switch {
+	case s.top.verb != "list":
 		return s.rate() >= floodRate && s.share() >= 0.5 && s.grown.count >= s.others.count
+	case s.share() < 0.4:
+		// On a busy server the victims together have more in flight than any culprit.
+		return s.inFlight() >= 4 && relativeLength >= 3
+	case s.top.listsAll:
+		return relativeLength >= 2.0/3
 	}
-	if s.share() >= 0.4 {
-		return 3*s.grown.mean() >= 2*s.others.mean()
-	}
-	// On a busy server the victims together have more in flight than any culprit.
-	return s.inFlight() >= 4 && s.grown.mean() >= 3*s.others.mean()
+	// A list with a limit or a selector can be as light as any other call.
+	return relativeLength >= 2
 }
 
+// slowsOthers asks for harm that someone would notice. Every backup makes other requests a little slower.
 func slowsOthers(s *surge) bool {
-	const noticeable = 50 * time.Millisecond
+	const (
+		leastHarmed = 3
+		measurable  = 50 * time.Millisecond
+		noticeable  = 100 * time.Millisecond
+	)
 	if !s.hasCalm || s.before.seconds < leastCalm {
-		return s.others.harmed >= 3
+		return s.others.harmed >= leastHarmed
 	}
 	calm := s.before.total(func(c *call) bool { return c.client != s.client })
-	return s.others.count >= 5 && s.others.mean() >= max(noticeable, 4*calm.mean())
+	if s.others.count < 5 || s.others.mean() < max(measurable, 4*calm.mean()) {
+		return false
+	}
+	isStorm := s.top.listsAll && !s.isSpread() && s.inFlight() >= 4
+	return s.others.harmed >= leastHarmed || s.others.mean() >= noticeable || isStorm
 }
 
 // cameAfterTheHarm reports whether the server was failing first, which makes clients list and retry.
@@ -180,9 +206,24 @@ func (k *clientOverload) describe(a *analysis, s *surge, during clock.Interval) 
 		suffered := s.during.victims()
 		f.victims.mergeExcept(&suffered, s.name())
 	}
-	f.nextStep = "Make the client call less: an informer in place of repeated lists, a selector, or paging with limit. Meanwhile confine it with a FlowSchema, or scale it down."
-	f.flowSchema = flowSchemaFor(s.client)
+	f.nextStep = overloadAdvice(s)
+	f.flowSchema = flowSchemaFor(s)
+	if f.flowSchema != "" {
+		f.nextStep += " Meanwhile confine it with a FlowSchema, or scale it down."
+	}
 	return f
+}
+
+func overloadAdvice(s *surge) string {
+	switch {
+	case s.isSpread():
+		return "See whether the client has just started, or keeps restarting. Lower its rate limit or its concurrency."
+	case s.top.listsAll:
+		return "Make the client list less: an informer in place of repeated lists, a selector, or paging with limit."
+	case s.top.verb == "list":
+		return "Make the client list less often or fewer at once, or use an informer in place of repeated lists."
+	}
+	return "Find why the client makes so many of these calls, and lower its rate limit."
 }
 
 func (k *clientOverload) explain(a *analysis, s *slowdown) *finding {

@@ -22,7 +22,7 @@ const (
 type callKey struct {
 	client
 	operation
-	unbounded bool
+	listsAll bool
 }
 
 // call is a callKey, and its sums over the whole log.
@@ -106,6 +106,7 @@ type second struct {
 	expected int32
 	// heaviest is the most time that one call's requests took.
 	heaviest time.Duration
+	byFile   fileCounts
 	// harm is nil if there was none, and cells is nil if they have been dropped to make room.
 	harm  *harm
 	cells map[*call]*cell
@@ -120,12 +121,12 @@ type load struct {
 	latest int64
 
 	// requests and covered are of the requests whose log has the fast ones too.
-	requests int64
-	covered  clock.Interval
-	// harmed counts all the requests that were slow or failed.
-	harmed int64
-	// troubleByMinute tells how much trouble is usual.
-	troubleByMinute map[int64]int32
+	requests     int64
+	covered      clock.Interval
+	slowOrFailed int64
+	// refused counts the requests that got 401 or 403.
+	refused int64
+	minutes minutes
 
 	// dropped says that some seconds have lost their cells, and lostDetail that some of those had harm.
 	dropped    bool
@@ -135,7 +136,7 @@ type load struct {
 }
 
 func newLoad() *load {
-	return &load{calls: map[callKey]*call{}, seconds: map[int64]*second{}, troubleByMinute: map[int64]int32{}}
+	return &load{calls: map[callKey]*call{}, seconds: map[int64]*second{}, minutes: minutes{}}
 }
 
 func secondOf(at int64) int64 { return at / int64(time.Second) }
@@ -172,16 +173,23 @@ func (l *load) add(r *request.Request, claimed bool) {
 	if hasOutcome(r) {
 		l.requests++
 		l.covered.Include(during.Start)
+		l.minutes.addRequest(during.Start)
 	}
 	isHarmed := r.IsSlow() || r.Status >= http.StatusInternalServerError
 	if isHarmed || r.IsFailure() {
-		l.harmed++
+		l.slowOrFailed++
+	}
+	if r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden {
+		l.refused++
 	}
 	isHarmed = isHarmed && !claimed
 
 	l.latest = secondOf(during.Start)
 	s := l.secondAt(during.Start)
 	s.requests++
+	if hasOutcome(r) {
+		s.byFile.add(fileCount{file: r.Place.File, requests: 1, harmed: countOf(isHarmed)})
+	}
 	if isHarmed {
 		l.addHarm(s, r, during)
 	}
@@ -204,7 +212,7 @@ func (l *load) addHarm(s *second, r *request.Request, during clock.Interval) {
 	}
 	if added.failed == 1 || !operationOf(r).isList() || during.Length() >= verySlowList {
 		added.trouble = 1
-		l.countTrouble(during.Start)
+		l.minutes.addTrouble(during.Start)
 	}
 	if s.harm == nil {
 		s.harm = new(harm)
@@ -243,11 +251,7 @@ func (l *load) addToCell(s *second, r *request.Request, during clock.Interval, i
 }
 
 func (l *load) callOf(r *request.Request) *call {
-	key := callKey{client: clientOf(r), operation: operationOf(r), unbounded: isUnbounded(r)}
-	fields := [...]*string{&key.user, &key.agent, &key.address, &key.verb, &key.resource, &key.group}
-	for _, field := range fields {
-		*field = clip.Prefix(*field, clip.Name)
-	}
+	key := callKey{client: clientOf(r), operation: operationOf(r), listsAll: r.ListsAll}
 	if known := l.calls[key]; known != nil {
 		return known
 	}

@@ -1,8 +1,10 @@
 package diagnose_test
 
 import (
+	"fmt"
 	"net/http"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -86,6 +88,12 @@ func TestNoClientIsBlamedForASlowEtcd(t *testing.T) {
 	f("a client that is always busy", stream{user: scanner, verb: "get", uri: "/api/v1/nodes/a", perSecond: 500})
 	f("a client that always lists", stream{user: scanner, verb: "list", uri: "/api/v1/pods", perSecond: 10, takes: 400 * millisecond})
 	f("a client that lists again because of the trouble", listStorm(period{fault.from + 10*time.Second, fault.to}))
+	f("a client that pages with a long token", stream{
+		user: scanner, verb: "list", uri: "/api/v1/pods?continue=" + strings.Repeat("x", 200) + "&limit=500", perSecond: 30, takes: 300 * millisecond,
+	})
+	f("a job that happens to start paging", stream{
+		user: scanner, verb: "list", uri: "/api/v1/namespaces/a/pods?limit=500", perSecond: 30, takes: 500 * millisecond, during: fault,
+	})
 	f("a controller that starts at its rate limit", stream{user: scanner, verb: "get", uri: "/api/v1/nodes/a", perSecond: 50, during: fault})
 }
 
@@ -106,6 +114,10 @@ func TestWhatIsNoIncident(t *testing.T) {
 	f("a 403 with back-off", stream{user: scanner, verb: "list", uri: "/api/v1/pods", perSecond: 0.5, status: http.StatusForbidden})
 	f("a burst of conflicts", stream{user: scanner, verb: "update", uri: "/api/v1/nodes/a", perSecond: 30, status: http.StatusConflict, during: oneSecond})
 	f("a burst of 429s", stream{user: scanner, verb: "get", uri: "/api/v1/nodes/a", perSecond: 30, status: http.StatusTooManyRequests, during: oneSecond})
+	f("an application's errors behind the proxy", stream{user: scanner, verb: "get", uri: "/api/v1/namespaces/a/services/s/proxy/x", perSecond: 1, status: 500})
+	f("the 403s of a large cluster's kubelets",
+		stream{user: "system:node:n%d", senders: 2000, verb: "get", uri: "/api/v1/namespaces/a/pods/p", perSecond: 200},
+		stream{user: "system:node:n%d", senders: 2000, verb: "get", uri: "/api/v1/namespaces/a/pods/p", perSecond: 8, status: http.StatusForbidden})
 	f("a stale token", stream{verb: "get", uri: "/api/v1/nodes/a", perSecond: 0.05, status: http.StatusUnauthorized})
 	f("a drain that waits for a pod", stream{
 		user: scanner, verb: "create", uri: "/api/v1/namespaces/a/pods/p/eviction", perSecond: 0.2, status: http.StatusTooManyRequests, message: budgetMessage, during: fault,
@@ -113,6 +125,87 @@ func TestWhatIsNoIncident(t *testing.T) {
 	f("an object whose name imitates an error", stream{
 		user: scanner, verb: "get", uri: "/api/v1/nodes/a", perSecond: 1, status: http.StatusNotFound, message: `nodes "etcdserver: mvcc: database space exceeded" not found`,
 	})
+}
+
+func TestABackupThatNoOneNoticesIsNoIncident(t *testing.T) {
+	c := shortLog(stream{user: scanner, verb: "list", uri: "/api/v1/secrets?limit=500", perSecond: 5, takes: 450 * millisecond, during: fault})
+	c.delay = slowsAll(fault, 55*millisecond)
+	assert.Empty(t, c.diagnose().Incidents)
+}
+
+func TestGrowthThatIsTooLittleToBlameIsStillTold(t *testing.T) {
+	c := shortLog(stream{user: scanner, verb: "create", uri: "/api/v1/namespaces/ops/events", perSecond: 50, during: fault})
+	c.delay = slowsAll(fault, time.Second)
+	assert.Contains(t, fmt.Sprint(only(t, c.diagnose(), "etcd.slow").Evidence), "against 0.0 before")
+}
+
+func TestOneSlowServerOfThreeIsNamed(t *testing.T) {
+	c := cluster{length: 3 * time.Minute}
+	for _, file := range []string{"logs/a.log", "logs/b.log", "logs/c.log"} {
+		for _, s := range ordinary(10) {
+			s.file = file
+			c.streams = append(c.streams, s)
+		}
+	}
+	c.delay = slowsAll(fault, time.Second)
+	assert.NotContains(t, fmt.Sprint(c.diagnose().Incidents), "Only one server")
+
+	c.delay = func(at time.Duration, s *stream) time.Duration {
+		if s.file != "logs/b.log" {
+			return 0
+		}
+		return slowsAll(fault, time.Second)(at, s)
+	}
+	assert.Contains(t, fmt.Sprint(c.diagnose().Incidents), "Only one server seems to suffer: they are in b.log")
+}
+
+func TestManyProcessesThatAreAllForbiddenAreOneLoop(t *testing.T) {
+	herd := stream{user: scanner, senders: 100, verb: "list", uri: "/api/v1/pods", perSecond: 200, status: http.StatusForbidden, during: fault}
+	assert.Equal(t, []string{scanner}, culpritsOf(only(t, shortLog(herd).diagnose(), "client.retry_loop")))
+
+	herd.user = "system:node:n%d"
+	assert.Contains(t, only(t, shortLog(herd).diagnose(), "client.retry_loop").Summary, "kubelet, on 100 nodes,")
+}
+
+func TestTheNextStepOfALoopFollowsItsMessage(t *testing.T) {
+	for message, step := range map[string]string{
+		`pods is forbidden: User "a" cannot create resource "pods"`:                                         "Grant the permission",
+		`pods "p" is forbidden: exceeded quota: compute`:                                                    "ResourceQuota",
+		`pods "p" is forbidden: unable to create new content in namespace a because it is being terminated`: "namespace",
+		`pods "p" is forbidden: violates PodSecurity "restricted:latest"`:                                   "admission rule",
+	} {
+		loop := stream{user: scanner, verb: "create", uri: "/api/v1/namespaces/a/pods", perSecond: 10, status: http.StatusForbidden, message: message}
+		assert.Contains(t, only(t, shortLog(loop).diagnose(), "client.retry_loop").NextStep, step)
+	}
+}
+
+func TestALoopIsFoundAfterManySmallBursts(t *testing.T) {
+	conflicts := stream{user: serviceAccount + "b", verb: "update", uri: "/api/v1/nodes/n", status: http.StatusConflict}
+	c := cluster{length: 30 * time.Minute}
+	for i := range 600 {
+		burst := conflicts
+		burst.uri += strconv.Itoa(i)
+		burst.perSecond = 30
+		burst.during = period{time.Duration(i) * time.Second, time.Duration(i+1) * time.Second}
+		c.streams = append(c.streams, burst)
+	}
+	// These fill the signal again and again while the loop is still small.
+	conflicts.objects = 100_000
+	conflicts.perSecond = 200
+	conflicts.during = period{19 * time.Minute, 22 * time.Minute}
+	loop := stream{user: scanner, verb: "update", uri: "/api/v1/nodes/a", perSecond: 8, status: http.StatusConflict, during: period{20 * time.Minute, 21 * time.Minute}}
+	c.streams = append(c.streams, conflicts, loop)
+	checkTimes(t, only(t, c.diagnose(), "client.retry_loop"), loop.during)
+}
+
+func TestALogThatFallsSilentIsNotCalm(t *testing.T) {
+	c := cluster{length: 12 * time.Minute}
+	for _, during := range []period{{0, 2 * time.Minute}, {10 * time.Minute, 12 * time.Minute}} {
+		c.streams = append(c.streams, stream{user: scanner, verb: "get", uri: "/api/v1/nodes/a", perSecond: 20, during: during})
+	}
+	verdict := c.diagnose().Verdict
+	assert.NotContains(t, verdict, "calm")
+	assert.Contains(t, verdict, "no request from 12:01:59 to 12:10:00")
 }
 
 const budgetMessage = "Cannot evict pod as it would violate the pod's disruption budget."
@@ -181,7 +274,7 @@ func TestHoursOfCalmGiveNoIncident(t *testing.T) {
 	} {
 		diagnosis := c.diagnose()
 		assert.Empty(t, diagnosis.Incidents)
-		assert.Contains(t, diagnosis.Verdict, "no pattern of a fault")
+		assert.Contains(t, diagnosis.Verdict, "the logs are calm")
 	}
 }
 

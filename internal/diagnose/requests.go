@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
@@ -28,9 +28,10 @@ func clientOf(r *request.Request) client {
 	case strings.HasPrefix(r.User, nodePrefix), r.User == "" && r.Agent == kubelet:
 		return client{user: kubelet}
 	case r.User != "" && r.User != unnamedUser:
-		return client{user: r.User}
+		return client{user: clip.Prefix(r.User, clip.Name)}
 	}
-	return client{agent: r.Agent, address: r.Address}
+	// A request that was held has only this much of them, and must still be the same client's.
+	return client{agent: clip.Prefix(r.Agent, clip.Short), address: clip.Prefix(r.Address, clip.Short)}
 }
 
 // name is "" if the log does not say who the client is.
@@ -66,7 +67,7 @@ type operation struct {
 }
 
 func operationOf(r *request.Request) operation {
-	return operation{verb: r.Verb, resource: r.Resource, group: r.Group}
+	return operation{verb: clip.Prefix(r.Verb, clip.Short), resource: clip.Prefix(r.Resource, clip.Name), group: clip.Prefix(r.Group, clip.Name)}
 }
 
 // target names the resource with its API group, as kubectl does: pods.metrics.k8s.io, deployments.apps/scale.
@@ -97,20 +98,6 @@ func (o operation) isWrite() bool {
 	return false
 }
 
-// isUnbounded reports whether a request lists all of a resource at once. A block does not show the query.
-func isUnbounded(r *request.Request) bool {
-	if r.Verb != "list" || r.Namespace != "" || !hasOutcome(r) {
-		return false
-	}
-	query := apiurl.Target{Query: r.Query}
-	for _, key := range [...]string{"limit", "labelSelector", "fieldSelector"} {
-		if value, _ := query.Parameter(key); value != "" {
-			return false
-		}
-	}
-	return true
-}
-
 // hasOutcome reports whether the request is known from a log that has the fast requests too.
 func hasOutcome(r *request.Request) bool { return r.Has(request.AuditEvent) || r.Has(request.HTTPLine) }
 
@@ -118,6 +105,9 @@ func hasOutcome(r *request.Request) bool { return r.Has(request.AuditEvent) || r
 func isProbe(r *request.Request) bool {
 	return strings.HasPrefix(r.Resource, "/readyz") || strings.HasPrefix(r.Resource, "/livez") || strings.HasPrefix(r.Resource, "/healthz")
 }
+
+// isProxied reports whether a request was passed on to a pod or a node, whose status and speed are then its own.
+func isProxied(r *request.Request) bool { return strings.HasSuffix(r.Resource, "/proxy") }
 
 // serverError returns what the server said of a request that it failed, or "". A refusal
 // such as 403 repeats names that the client chose, and a denial the words of a webhook.

@@ -12,7 +12,6 @@ const (
 	maxCells   = 60_000
 	maxCalls   = 8_000
 	maxSeconds = 40_000
-	maxMinutes = 100_000
 )
 
 // The seconds around trouble are needed to compare a client with its calm level.
@@ -22,13 +21,6 @@ const (
 	// recentSeconds is how long a slow request can still come that makes a calm second matter.
 	recentSeconds = 90
 )
-
-func (l *load) countTrouble(at int64) {
-	minute := at / int64(time.Minute)
-	if _, known := l.troubleByMinute[minute]; known || len(l.troubleByMinute) < maxMinutes {
-		l.troubleByMinute[minute]++
-	}
-}
 
 // makeRoom halves the load if it has passed a bound. Calm seconds go first, then those near the least trouble.
 // A troubled second loses its cells long before it is forgotten, so an incident keeps its times and totals.
@@ -126,9 +118,9 @@ func compareCalls(a, b *call) int {
 	order := cmp.Or(cmp.Compare(a.user, b.user), cmp.Compare(a.agent, b.agent), cmp.Compare(a.address, b.address),
 		cmp.Compare(a.verb, b.verb), cmp.Compare(a.resource, b.resource), cmp.Compare(a.group, b.group))
 	switch {
-	case order != 0 || a.unbounded == b.unbounded:
+	case order != 0 || a.listsAll == b.listsAll:
 		return order
-	case a.unbounded:
+	case a.listsAll:
 		return -1
 	}
 	return 1

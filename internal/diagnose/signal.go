@@ -178,19 +178,27 @@ func (s *signal) insert(subject string, index int, o *occurrence) {
 	s.bySubject[e.subject] = slices.Insert(s.bySubject[subject], index, e)
 	s.size++
 	if s.size > maxEpisodes {
-		s.forgetSmallerHalf()
+		s.forgetSmallerHalf(o.Interval)
 	}
 }
 
-// forgetSmallerHalf keeps, among episodes of one size, the later ones, which may still be growing.
-func (s *signal) forgetSmallerHalf() {
-	all := s.episodes()
-	counts := make(map[*episode]int64, len(all))
-	for _, e := range all {
-		counts[e] = e.count()
+// forgetSmallerHalf ranks the episodes that can still grow apart from those that are over.
+// Otherwise a log full of old episodes would leave a new one no time to grow.
+func (s *signal) forgetSmallerHalf(now clock.Interval) {
+	var open, closed []*episode
+	for _, e := range s.episodes() {
+		if e.Overlaps(now, s.gap) {
+			open = append(open, e)
+		} else {
+			closed = append(closed, e)
+		}
 	}
-	slices.SortStableFunc(all, func(a, b *episode) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(b.End, a.End)) })
-	kept := all[:maxEpisodes/2]
+	counts := make(map[*episode]float64, s.size)
+	for _, e := range slices.Concat(open, closed) {
+		counts[e] = float64(e.count())
+	}
+	size := func(e *episode) float64 { return counts[e] }
+	kept := slices.Concat(keepLargest(open, maxEpisodes/4, size), keepLargest(closed, maxEpisodes/2, size))
 	slices.SortStableFunc(kept, compareStarts)
 	clear(s.bySubject)
 	for _, e := range kept {

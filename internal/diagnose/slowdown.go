@@ -17,14 +17,15 @@ const (
 	// A slowdown goes on across a silence of this length.
 	slowdownGap = 10 * time.Second
 	excerptGap  = 2 * time.Minute
-	// baselineMinutes is how long a log must be to show how much trouble is usual.
-	baselineMinutes = 20
+	// baselineLength is how long a log must be to show how much trouble is usual.
+	baselineLength = 20 * time.Minute
 )
 
 // slowdown is a stretch in which many requests were slow or failed, and did not show why themselves.
 type slowdown struct {
 	harm
-	usage usage
+	usage  usage
+	byFile fileCounts
 }
 
 // findSlowdowns chains the troubled seconds, and keeps the chains that are more than a hiccup.
@@ -53,20 +54,14 @@ func findSlowdowns(l *load, covered clock.Interval, isExcerpt bool) []*slowdown 
 
 // leastTrouble returns how much trouble a window must have to stand out from what is usual in this log.
 func (l *load) leastTrouble(covered clock.Interval) float64 {
-	minutes := int(covered.Length().Minutes())
-	if minutes < baselineMinutes || 2*len(l.troubleByMinute) <= minutes {
+	if covered.Length() < baselineLength {
 		return 1
 	}
-	counts := make([]int32, 0, len(l.troubleByMinute))
-	for _, count := range l.troubleByMinute {
-		counts = append(counts, count)
-	}
-	slices.Sort(counts)
-	median := float64(counts[max(len(counts)-minutes/2-1, 0)]) / 60
+	median := float64(l.minutes.medianTrouble(covered.Length())) / 60
 
 	// Past this rate the trouble is not usual for any server, and the whole log shows a fault.
 	tolerable := max(0.2, troubledShare/2*float64(l.requests)/max(l.covered.Length().Seconds(), 1))
-	if median > tolerable {
+	if median == 0 || median > tolerable {
 		return 1
 	}
 	// Chance reaches this about once in a year of windows.
@@ -113,8 +108,12 @@ func (s *slowdown) measure(l *load) {
 	during := s.Interval
 	s.harm = harm{}
 	for _, index := range l.between(secondOf(during.Start), secondOf(during.End)) {
-		if h := l.seconds[index].harm; h != nil {
-			s.merge(h)
+		one := l.seconds[index]
+		if one.harm != nil {
+			s.merge(one.harm)
+		}
+		for _, count := range one.byFile {
+			s.byFile.add(count)
 		}
 	}
 	s.Interval = during

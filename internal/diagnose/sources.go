@@ -1,15 +1,14 @@
 package diagnose
 
 import (
-	"strings"
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/request"
-	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 // An excerpt is short in lines and in time, and much of it is trouble.
@@ -27,7 +26,8 @@ type sources struct {
 	errors   int64
 	blocks   int64
 	// unread counts the text that no parser understood.
-	unread int64
+	unread    int64
+	lastStart int64
 
 	hasServerLog bool
 	hasAuditLog  bool
@@ -56,7 +56,10 @@ func (s *sources) addEntry(e *Entry) {
 		s.hasServerLog = true
 		s.hasHTTPLines = s.hasHTTPLines || e.HTTP != nil
 	}
-	if !isEtcds && e.Severity >= format.Error {
+	if e.Event == event.ServerVersion {
+		s.lastStart = e.At
+	}
+	if !isEtcds && e.Severity >= format.Error && !s.isRoutineAtStart(e) {
 		s.errors++
 	}
 	if e.Block != nil {
@@ -68,6 +71,11 @@ func (s *sources) addEntry(e *Entry) {
 	if showsTroubledRequest(e) {
 		s.troubled++
 	}
+}
+
+func (s *sources) isRoutineAtStart(e *Entry) bool {
+	isDuringStart := s.lastStart != 0 && e.At-s.lastStart <= int64(afterStart)
+	return isDuringStart && event.IsRoutineErrorAtStart(e.Event, e.Detail(attr.ErrorType).Text)
 }
 
 func showsTroubledRequest(e *Entry) bool {
@@ -82,45 +90,4 @@ func showsTroubledRequest(e *Entry) bool {
 
 func (s *sources) isExcerpt() bool {
 	return s.entries <= excerptEntries && s.covered.Length() <= excerptLength && 2*s.troubled >= s.entries
-}
-
-// verdict says how many incidents there are, or that there is none, and what the logs could not have shown.
-func (s *sources) verdict(incidents int, l *load) string {
-	if s.entries == 0 {
-		return "No incident can be found, because nothing here is from an apiserver or from etcd."
-	}
-	sentences := []string{s.outcome(incidents, l)}
-	if !s.hasAuditLog && !s.hasHTTPLines {
-		sentences = append(sentences, "Without the audit log, these logs cannot show who calls or who is refused, nor, from 1.31 at the default verbosity, slow requests.")
-	}
-	if !s.hasServerLog {
-		sentences = append(sentences, "Without entries of the apiserver's own log, they cannot show a restart or an error that failed no request.")
-	}
-	if !s.hasEtcdLog {
-		sentences = append(sentences, "Without entries of etcd's log, they cannot show its disk or its elections.")
-	}
-	return strings.Join(sentences, " ")
-}
-
-func (s *sources) outcome(incidents int, l *load) string {
-	if incidents > 0 {
-		return words.Plural(int64(incidents), "incident") + "."
-	}
-	var scattered []string
-	switch {
-	case l.harmed > 0:
-		scattered = append(scattered, words.Plural(l.harmed, "slow or failed request"))
-	case s.blocks > 0:
-		scattered = append(scattered, words.Plural(s.blocks, "Trace block"))
-	}
-	if s.errors > 0 {
-		scattered = append(scattered, words.Plural(s.errors, "error"))
-	}
-	switch {
-	case 2*s.unread >= s.entries:
-		return "No incident was found, but much of the text was not understood."
-	case len(scattered) == 0:
-		return "No incident: the logs are calm."
-	}
-	return "No incident: the logs hold " + enumerate(scattered) + ", but no pattern of a fault."
 }

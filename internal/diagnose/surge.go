@@ -81,15 +81,24 @@ func (s *surge) share() float64 {
 	return s.grown.busy.Seconds() / max(all.busy.Seconds(), 1e-9)
 }
 
+// isSpread reports whether no one call stands for the surge, as when a controller starts and lists everything once.
+func (s *surge) isSpread() bool { return 4*s.top.sum.busy < s.grown.busy }
+
 // describeCalls says what the client asks for.
 func (s *surge) describeCalls() string {
-	text := s.top.verb + " calls for " + s.top.target()
-	if s.top.unbounded {
+	var text string
+	switch {
+	case s.isSpread():
+		text = s.top.verb + " calls for many resources"
+	case s.top.listsAll:
 		text = "lists of all " + s.top.target() + ", with no limit or selector"
-	} else if s.top.verb == "list" {
+	case s.top.verb == "list":
 		text = "lists of " + s.top.target()
+	default:
+		text = s.top.verb + " calls for " + s.top.target()
 	}
-	switch senders := len(s.top.sum.senders); {
+	senders := len(s.top.sum.senders)
+	switch {
 	case senders < 3:
 	case s.user == kubelet:
 		text += ", from " + words.Plural(int64(senders), "node")
@@ -109,5 +118,17 @@ func (s *surge) addEvidence(f *finding) {
 		f.note("That is %.1f a second, and it made none in the calm time.", s.rate())
 	default:
 		f.note("That is %.1f a second, against %.1f in the calm time.", s.rate(), s.calmRate)
+	}
+}
+
+// noteGrowth tells of a client whose calls grew with a slowdown, though too little or too late for it to be blamed.
+func noteGrowth(l *load, f *finding, s *slowdown) {
+	if len(s.usage.rows) == 0 || s.usage.rows[0].name() == "" {
+		return
+	}
+	heaviest := measureSurge(l, s.usage.rows[0].client, s.Interval)
+	if heaviest.hasCalm && heaviest.grown.count >= leastSurge && heaviest.share() >= 0.5 {
+		f.note("%s made %.1f %s a second, against %.1f before. These logs do not show whether that is a cause or an effect.",
+			heaviest.name(), heaviest.rate(), heaviest.describeCalls(), heaviest.calmRate)
 	}
 }

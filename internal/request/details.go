@@ -26,7 +26,8 @@ type Details struct {
 	Namespace string
 	// Object is the name of the object.
 	Object string
-	Query  string
+	// ListsAll says that the request lists a whole resource at once: in every namespace, with no limit or selector.
+	ListsAll bool
 
 	User string
 	// Agent is the user agent up to its first slash.
@@ -53,7 +54,7 @@ func detailsOf(part *Part) Details {
 	d.Resource = cmp.Or(d.Resource, part.Path)
 	d.Namespace = part.Namespace
 	d.Object = part.Name
-	d.Query = part.Query
+	d.ListsAll = d.Verb == "list" && listsAll(part)
 	d.User = part.User
 	d.Agent, _, _ = strings.Cut(part.UserAgent, "/")
 	d.Address = part.Address
@@ -68,6 +69,20 @@ func detailsOf(part *Part) Details {
 	return d
 }
 
+func listsAll(part *Part) bool {
+	// A block does not show the query.
+	if part.Namespace != "" || part.Block != nil {
+		return false
+	}
+	for _, key := range [...]string{"limit", "labelSelector", "fieldSelector"} {
+		value, _ := part.Parameter(key)
+		if value != "" {
+			return false
+		}
+	}
+	return true
+}
+
 // detach replaces the strings with bounded copies, which do not keep their batch in memory.
 func (d *Details) detach() {
 	d.Verb = clip.Copy(d.Verb, clip.Short)
@@ -75,7 +90,6 @@ func (d *Details) detach() {
 	d.Group = clip.Copy(d.Group, clip.Name)
 	d.Namespace = clip.Copy(d.Namespace, clip.Short)
 	d.Object = clip.Copy(d.Object, clip.Name)
-	d.Query = clip.Copy(d.Query, clip.Name)
 	d.User = clip.Copy(d.User, clip.Name)
 	d.Agent = clip.Copy(d.Agent, clip.Short)
 	d.Address = clip.Copy(d.Address, clip.Short)
@@ -96,7 +110,7 @@ func (d Details) or(other *Details) Details {
 	}
 	d.Namespace = cmp.Or(d.Namespace, other.Namespace)
 	d.Object = cmp.Or(d.Object, other.Object)
-	d.Query = cmp.Or(d.Query, other.Query)
+	d.ListsAll = d.ListsAll || other.ListsAll
 	d.User = cmp.Or(d.User, other.User)
 	d.Agent = cmp.Or(d.Agent, other.Agent)
 	d.Address = cmp.Or(d.Address, other.Address)
