@@ -95,3 +95,10 @@ func TestTheSeedsStallAndWebhooks(t *testing.T) {
 	assert.Len(t, b.texts(".row"), 5)
 	assert.Equal(t, []string{"prometheusrulemutate.monitoring.coreos.com", "topology.webhook.gateway.envoyproxy.io"}, b.texts("#webhooks b"))
 }
+
+func TestEtcdsLogAloneGivesAVerdictAndNoZeros(t *testing.T) {
+	b := open(t, writeLog(t, `{"level":"info","ts":"2024-03-05T12:00:00.000Z","caller":"etcdmain/main.go:44","msg":"notifying init daemon"}`+"\n"))
+	assert.Contains(t, b.texts("h1")[0], "No incident")
+	assert.Contains(t, b.texts("#findings")[0], "Only etcd's log was read.")
+	assert.Empty(t, b.texts(".tile, #coverage:not([hidden])"))
+}

@@ -2,10 +2,13 @@ package report
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/profile"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
@@ -21,7 +24,16 @@ type Coverage struct {
 	Warnings      int64     `json:"warnings"`
 	Errors        int64     `json:"errors"`
 	OtherServices []Count   `json:"other_services"`
+	// Files are the paths of the inputs, in order of name.
+	Files []string `json:"-"`
 }
+
+// hasOnlyEtcdLog reports whether there are no figures, but the diagnosis had etcd's entries to go by.
+func (c *Coverage) hasOnlyEtcdLog() bool {
+	return c.Entries == 0 && len(c.OtherServices) == 1 && isEtcd(c.OtherServices[0])
+}
+
+func isEtcd(service Count) bool { return service.Name == etcd.Service }
 
 // entryCounts counts entries, and the warnings and errors among them.
 type entryCounts struct {
@@ -45,10 +57,11 @@ type coverage struct {
 	covered clock.Interval
 	counts  entryCounts
 	others  profile.Counter
+	files   map[string]bool
 }
 
 func newCoverage(service string) *coverage {
-	return &coverage{service: service, others: profile.NewCounter(maxNames)}
+	return &coverage{service: service, others: profile.NewCounter(maxNames), files: map[string]bool{}}
 }
 
 func (c *coverage) addEntry(e *entry) {
@@ -56,7 +69,9 @@ func (c *coverage) addEntry(e *entry) {
 	c.counts.add(e)
 }
 
-// addOthers counts entries of a component that the report leaves out.
+func (c *coverage) addFile(path string) { c.files[path] = true }
+
+// addOthers counts entries of a component that the figures leave out.
 func (c *coverage) addOthers(service string, entries int) {
 	c.others.Add(clip.Prefix(strings.ToValidUTF8(service, "\uFFFD"), clip.Name), int64(entries))
 }
@@ -71,6 +86,7 @@ func (c *coverage) fill(r *Report) {
 		Warnings:      c.counts.warnings,
 		Errors:        c.counts.errors,
 		OtherServices: c.others.Counts(maxListed),
+		Files:         slices.Sorted(maps.Keys(c.files)),
 	}
 	if c.others.Pruned {
 		r.approximate("other_services")

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,18 @@ var causePhrases = map[string]string{
 	cause.Response.String(): "waited on the response",
 	cause.Queue.String():    "waited in the priority queue",
 	cause.Auth.String():     "waited on authentication or authorization",
-	cause.Unknown.String():  "had no visible cause",
+}
+
+// waitPhrase says where some requests or blocks waited. An incident can
+// explain an unknown cause, so its phrase speaks only of their own entries.
+func waitPhrase(name string, count int64) string {
+	switch {
+	case name != cause.Unknown.String():
+		return causePhrases[name]
+	case count == 1:
+		return "waited in a layer that its own entries do not name"
+	}
+	return "waited in a layer that their own entries do not name"
 }
 
 // findings answers "what was slow, for whom, and why?" in sentences. There is always a first one.
@@ -30,16 +42,21 @@ func findings(r *Report) []string {
 	return slices.DeleteFunc(all, func(s string) bool { return s == "" })
 }
 
-func noEntriesFinding(r *Report) string { return "The log holds no entries of " + r.Service + "." }
+func noEntriesFinding(r *Report) string {
+	if r.hasOnlyEtcdLog() {
+		return "Only etcd's log was read. For figures on requests, add the log of " + r.Service + " or the audit log."
+	}
+	return "The log holds no entries of " + r.Service + "."
+}
 
 func slowFinding(r *Report) string {
 	var requests, blocks []string
 	for _, c := range r.Causes {
 		if c.Requests > 0 {
-			requests = append(requests, words.Number(c.Requests)+" "+causePhrases[c.Cause])
+			requests = append(requests, words.Number(c.Requests)+" "+waitPhrase(c.Cause, c.Requests))
 		}
 		if c.UnattachedBlocks > 0 {
-			blocks = append(blocks, words.Number(c.UnattachedBlocks)+" "+causePhrases[c.Cause])
+			blocks = append(blocks, words.Number(c.UnattachedBlocks)+" "+waitPhrase(c.Cause, c.UnattachedBlocks))
 		}
 	}
 	finding := noSlowRequest
@@ -78,7 +95,8 @@ func stallFinding(r *Report) string {
 	if r.StallCount > 1 {
 		lead = words.Plural(r.StallCount, "stall") + "; in the worst,"
 	}
-	finding := fmt.Sprintf("%s %s %s, over %s until %s.", lead, worst.Size(), causePhrases[worst.Cause], words.Seconds(worst.Seconds), r.Clock(worst.End))
+	waited := cmp.Or(causePhrases[worst.Cause], "waited together")
+	finding := fmt.Sprintf("%s %s %s, over %s until %s.", lead, worst.Size(), waited, words.Seconds(worst.Seconds), r.Clock(worst.End))
 	var duringEtcd int64
 	for _, one := range r.Stalls {
 		if one.During == cause.Etcd.String() {
@@ -86,7 +104,7 @@ func stallFinding(r *Report) string {
 		}
 	}
 	if duringEtcd > 0 {
-		finding += " " + words.Plural(duringEtcd, "request") + " with no visible cause stalled at the same time as etcd."
+		finding += " " + words.Plural(duringEtcd, "request") + " whose own entries name no layer stalled at the same time as etcd."
 	}
 	return finding
 }

@@ -92,6 +92,7 @@ func (o joinObserver) Settled(r *request.Request) {
 
 // Add takes the next batch.
 func (g *Gatherer) Add(batch *pipeline.Batch) {
+	g.coverage.addFile(batch.Path)
 	// Parts go first, because they decide whose entries are worth keeping.
 	for _, group := range batch.Groups {
 		if g.reportsOn(group.Origin.Service) {

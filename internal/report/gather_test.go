@@ -178,7 +178,7 @@ func TestAStallWithNoCauseIsSetBesideTheOneThatItCoincidesWith(t *testing.T) {
 		got = append(got, one.Cause+" "+one.During)
 	}
 	assert.Equal(t, []string{"unknown etcd", "etcd ", "unknown ", "etcd "}, got)
-	assert.Contains(t, strings.Join(r.Findings, " "), "3 requests with no visible cause stalled at the same time as etcd.")
+	assert.Contains(t, strings.Join(r.Findings, " "), "3 requests whose own entries name no layer stalled at the same time as etcd.")
 }
 
 func TestStartsAndRestarts(t *testing.T) {

@@ -54,15 +54,29 @@ func (n *notes) fill(r *Report) {
 	add(showsNoRequest && len(r.Versions) == 0,
 		"The log shows no version. From 1.31, slow requests need -v=2 or the audit log.")
 	add(n.sawAudit && !n.sawLatencies && !n.sawBlock && r.SlowRequests > 0,
-		"The audit log has no latency annotations (before 1.24, and by a bug in early 1.34 and 1.35), so causes need the apiserver's log at -v=2.")
+		"The audit log has no latency annotations (before 1.24, and by a bug in early 1.34 and 1.35), so only the apiserver's log at -v=2 can show the layer in which each request waited.")
 	add(n.joiner.ZonesDiffer,
 		"The log's clock and the audit log's differ, so requests are counted twice. Set --timezone or --year.")
 	add(n.traces.waiting.rare.forgot,
 		"The page may lack log entries that were read long before their trace's spans.")
 	add(r.UnattachedBlocks > 0,
 		words.Plural(r.UnattachedBlocks, "unattached block")+": background work, or part of a request that the log does not link it to.")
-	add(len(r.OtherServices) > 0,
-		"Left out, as entries of other components: "+words.Counts(r.OtherServices, 3)+". Choose one with --service.")
+	add(len(r.OtherServices) > 0, otherServicesNote(r.OtherServices))
+}
+
+// otherServicesNote sets etcd apart, because the diagnosis reads its log although the figures do not count it.
+func otherServicesNote(services []Count) string {
+	var sentences []string
+	if i := slices.IndexFunc(services, isEtcd); i >= 0 {
+		sentences = append(sentences, "etcd's log ("+words.Plural(services[i].Count, "entry")+") was read for incidents, and is not in the figures.")
+	}
+	rest := slices.DeleteFunc(slices.Clone(services), isEtcd)
+	if len(rest) == 0 {
+		sentences = append(sentences, "For its own, use --service etcd.")
+	} else {
+		sentences = append(sentences, "Left out of the figures, as entries of other components: "+words.Counts(rest, 3)+". Choose one with --service.")
+	}
+	return strings.Join(sentences, " ")
 }
 
 func hidesBlocks(version string) bool {

@@ -199,6 +199,9 @@ function drawHeader() {
     tile("failed webhook calls", sum(report.webhooks.map((w) => w.failed_open + w.failed_closed)), "webhooks", "error"),
     tile("errors", report.errors, "errors", "error"),
     tile("warnings", report.warnings, "warnings", "warning"));
+  // With no entry of the component, as in etcd's log alone, zeros would read as good news.
+  byId("coverage").hidden = report.entries === 0;
+  if (report.entries === 0) byId("tiles").replaceChildren();
 }
 
 function drawTimeline() {

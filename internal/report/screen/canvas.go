@@ -92,23 +92,45 @@ func (s *canvas) paragraph(text string, as style) {
 }
 
 // wrap prints all of a text beside a margin, whose cells are blank after the first line.
-// It breaks lines at spaces, and inside a word that is longer than a line.
 func (s *canvas) wrap(margin []cell, text string, as style) {
-	room := s.room(margin)
+	s.beside(margin, breakLines(text, s.room(margin)), as)
+}
+
+// beside prints lines beside a margin, whose cells are blank after the first line.
+func (s *canvas) beside(margin []cell, lines []string, as style) {
 	margin = slices.Clone(margin)
-	text = terminal.Escape(text)
-	for text != "" {
-		line := leading(text, room)
-		isInsideWord := len(line) < len(text) && text[len(line)] != ' '
-		if space := strings.LastIndexByte(line, ' '); isInsideWord && space > 0 {
-			line = line[:space]
-		}
+	for _, line := range lines {
 		s.line(append(margin, cell{text: line, style: as})...)
-		text = strings.TrimLeft(text[len(line):], " ")
 		for i := range margin {
 			margin[i].text = ""
 		}
 	}
+}
+
+// breakLines makes text safe, and breaks it at spaces, and inside a word that is longer than a line.
+func breakLines(text string, columns int) []string {
+	var lines []string
+	text = terminal.Escape(text)
+	for text != "" {
+		line := leading(text, columns)
+		isInsideWord := len(line) < len(text) && text[len(line)] != ' '
+		if space := strings.LastIndexByte(line, ' '); isInsideWord && space > 0 {
+			line = line[:space]
+		}
+		lines = append(lines, line)
+		text = strings.TrimLeft(text[len(line):], " ")
+	}
+	return lines
+}
+
+// appendUnbroken puts safe text at the end of the last line, or else on a line of its own.
+func appendUnbroken(lines []string, text string, columns int) []string {
+	last := len(lines) - 1
+	if last < 0 || columnsOf(lines[last]+" "+text) > columns {
+		return append(lines, text)
+	}
+	lines[last] += " " + text
+	return lines
 }
 
 // fitEnds makes text safe, and cuts its middle to leave a number of columns.

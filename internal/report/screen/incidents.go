@@ -3,7 +3,6 @@ package screen
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -52,7 +51,7 @@ func drawIncidents(s *canvas, r *report.Report, rows incidentLayout) {
 		drawIncidentHeading(s, r, i)
 		s.wrap(nil, incident.Summary, bold)
 		if i < rows.full {
-			drawIncidentFacts(s, incident, evidence)
+			drawIncidentFacts(s, incident, r.Files, evidence)
 		}
 	}
 
@@ -96,22 +95,26 @@ func drawIncidentHeading(s *canvas, r *report.Report, index int) {
 	s.line(when)
 }
 
-func drawIncidentFacts(s *canvas, incident diagnose.Incident, mostEvidence int) {
+func drawIncidentFacts(s *canvas, incident diagnose.Incident, files []string, mostEvidence int) {
 	s.wrap(label("Culprit"), cmp.Or(listCulprits(incident), "The log names none."), plain)
 	if len(incident.Affected) > 0 {
 		s.wrap(label("Affected"), listAffected(incident), plain)
 	}
 	evidence := first(incident.Evidence, mostEvidence)
 	margin := label("Evidence")
+	room := s.room(margin)
 	// A long fact takes two lines, or three in a layout with room for many.
-	factColumns := 3 * s.room(margin) / 2
+	factColumns := 3 * room / 2
 	if mostEvidence > 3 {
-		factColumns += s.room(margin)
+		factColumns += room
 	}
 	for _, fact := range evidence {
-		// The place follows the text uncut, because it is how the operator finds the rest.
-		text := fitEnds(fact.Text, factColumns)
-		s.wrap(margin, "- "+text+placeOf(fact), plain)
+		lines := breakLines("- "+fitEnds(fact.Text, factColumns), room)
+		if fact.File != "" {
+			// The place is never broken, because it is how the operator finds the rest.
+			lines = appendUnbroken(lines, placeOf(fact, files, room), room)
+		}
+		s.beside(margin, lines, plain)
 		margin = label("")
 	}
 	if more := len(incident.Evidence) - len(evidence); more > 0 {
@@ -153,14 +156,4 @@ func listFirst(names []string) string {
 		list += " and " + words.Number(int64(len(names)-mostNames)) + " more"
 	}
 	return list
-}
-
-func placeOf(fact diagnose.Evidence) string {
-	switch {
-	case fact.File == "":
-		return ""
-	case fact.Line == 0:
-		return " (" + fact.File + ")"
-	}
-	return " (" + fact.File + ":" + strconv.Itoa(fact.Line) + ")"
 }

@@ -51,7 +51,7 @@ limit or selector.
   Culprit    client scanner-1
   Affected   kubelet on 40 nodes ×1,200, …ops:deployer ×3
   Evidence   - Its calls rose from 1 to 40 a second.
-             - etcd read /registry/pods for 2 s (logs/etcd.log:1234)
+             - etcd read /registry/pods for 2 s (etcd.log:1234)
   Next step  Have it use an informer.
              --html and --json give a FlowSchema to apply.
 
@@ -89,6 +89,26 @@ func TestLongIncidentsFitOneScreenWithTheirSummaryAndPlaces(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAPlaceIsNeverBroken(t *testing.T) {
+	r := busyReport(t, 1)
+	f := func(file, other, want string) {
+		t.Helper()
+		r.Files = []string{file, other}
+		// Each length of the text puts the place at another column.
+		for length := range 60 {
+			r.Incidents[0].Evidence = []diagnose.Evidence{{Text: strings.Repeat("x", length), File: file, Line: 20}}
+			assert.Contains(t, text(t, r, 60, false), want)
+		}
+	}
+	deep := strings.Repeat("/support-bundle", 9)
+	f(deep+"/etcd.log", deep+"/audit.log", " (etcd.log:20)\n")
+	f(deep+"/etcd.log", deep+"/old-etcd.log", " (etcd.log:20)\n")
+	f(deep+"/node 1/logs/etcd.log", deep+"/node 2/logs/etcd.log", " (node 1/logs/etcd.log:20)\n")
+	f("old/etcd.log", "etcd.log", " (old/etcd.log:20)\n")
+	f("etcd.log", "old/etcd.log", " (etcd.log:20)\n")
+	f("/logs/node1"+deep+"/etcd.log", "/logs/node2"+deep+"/etcd.log", " (node1/support-bundle/…port-bundle/etcd.log:20)\n")
 }
 
 func TestAnIncidentCannotActOnATerminal(t *testing.T) {
