@@ -1,6 +1,8 @@
 package format
 
 import (
+	"strings"
+
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
@@ -29,7 +31,9 @@ func (p *Parser) takeEtcdJSON(level string) Form {
 
 // findEtcdEvent names the entry if its message is one of etcd's, and reports whether it is.
 func (p *Parser) findEtcdEvent(level string) bool {
-	found := p.etcd.Find(level, p.parsed.Message, p.parsed.Pairs)
+	// A copy from a terminal pads its lines, and the spaces would become part of a message's last value.
+	message := strings.TrimRight(p.parsed.Message, " \t")
+	found := p.etcd.Find(level, message, p.parsed.Pairs)
 	if found {
 		p.takeEtcdMatch()
 	}
