@@ -37,3 +37,14 @@ func TestLongRunning(t *testing.T) {
 		assert.Equal(t, want, target.IsLongRunning(verb), request)
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	f.Add("/apis/apps/v1/namespaces/shop/deployments/cart/scale?watch=true")
+	f.Add("/api/v1/watch/namespaces/%zz//")
+	f.Fuzz(func(t *testing.T, uri string) {
+		target := Parse(uri)
+		for _, segment := range []string{target.Group, target.Version, target.Namespace, target.Resource} {
+			assert.Contains(t, target.Path, segment)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package golog
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -43,4 +44,22 @@ func TestStack(t *testing.T) {
 	assert.Equal(t, stack, Stack(stack))
 	assert.Equal(t, stack, Stack("panic: boom\n\n"+stack))
 	assert.Empty(t, Stack("the child goroutine has not returned yet"))
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("panic: boom\n\ngoroutine 1 [running]:\nmain.main()")
+	f.Add("2025/12/30 21:51:47 http: panic serving 10.0.0.7:51234: boom\ngoroutine 7 [running]:")
+	f.Add("2025/02/30 21:51:47 x")
+	f.Fuzz(func(t *testing.T, text string) {
+		require.False(t, IsCrash(text) && IsServerPanic(text), "a panic is either fatal or recovered")
+		if HasStamp(text) {
+			require.True(t, strings.HasPrefix(text, Stamp(text)+" "))
+			if stamp, ok := ParseStamp(Stamp(text)); ok {
+				require.Equal(t, text[:len("2006/01/02")], stamp.Format("2006/01/02"))
+			}
+		}
+		stack := Stack(text)
+		require.True(t, strings.HasSuffix(text, stack))
+		require.Equal(t, strings.Contains("\n"+text, "\ngoroutine "), strings.HasPrefix(stack, "goroutine "))
+	})
 }

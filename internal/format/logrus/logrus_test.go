@@ -54,3 +54,20 @@ func TestOtherTextIsLeftAlone(t *testing.T) {
 	_, ok := Stamp("plain text")
 	assert.False(t, ok)
 }
+
+func FuzzParse(f *testing.F) {
+	f.Add(`time="2026-04-07T00:52:12Z" level=info msg="say \"hi\"" tries=2`)
+	f.Add(`time="2026-04-07T00:52:12Z" level=info msg="cut short`)
+	f.Add(`ERRO[0012] failed  tries=2`)
+	f.Fuzz(func(t *testing.T, text string) {
+		stamp, hasStamp := Stamp(text)
+		line, ok := Parse(text, nil)
+		if !ok {
+			require.False(t, IsOnTerminal(text))
+			return
+		}
+		require.NotEmpty(t, line.Level)
+		require.True(t, hasStamp)
+		require.Equal(t, line.Stamp, stamp)
+	})
+}
