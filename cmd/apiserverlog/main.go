@@ -34,7 +34,8 @@ func run(ctx context.Context, arguments []string, stdin io.Reader, stdout, stder
 	root.SetErr(stderr)
 	if err := root.ExecuteContext(ctx); err != nil {
 		for line := range strings.Lines(err.Error()) {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				notify(stderr, "%s", line)
 			}
 		}

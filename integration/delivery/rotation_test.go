@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -22,12 +21,13 @@ func eachRotation(t *testing.T, test func(t *testing.T, rotate func(*rig.Log))) 
 func TestRotationUnderLoad(t *testing.T) {
 	eachRotation(t, func(t *testing.T, rotate func(*rig.Log)) {
 		n := startNode(t)
+		pause := randomPauses(t)
 		stop := n.log.Stream(fullLoad)
 		for range 10 {
 			// docs/delivery.md says what copy-truncate can cost in a file whose reading has hardly begun.
 			readInto := n.ledger.Written() + fullLoad/2
 			n.ledger.Await(t, "the new file to be read", func(now rig.Tally) bool { return now.Records.Arrived > readInto })
-			time.Sleep(rand.N(200 * time.Millisecond))
+			pause(200 * time.Millisecond)
 			rotate(n.log)
 		}
 		stop()

@@ -32,7 +32,14 @@ func (f *fastRequests) remember(r *Request) {
 	if f.recent == nil {
 		f.recent = make([]fingerprint, maxRemembered)
 	}
-	f.recent[f.next] = fingerprint{r.Interval, r.TraceID, r.path, r.uri, r.kinds, r.hasAuditID}
+	f.recent[f.next] = fingerprint{
+		Interval:   r.Interval,
+		trace:      r.TraceID,
+		path:       r.path,
+		uri:        r.uri,
+		kinds:      r.kinds,
+		hasAuditID: r.hasAuditID,
+	}
 	f.next = (f.next + 1) % maxRemembered
 }
 
