@@ -129,7 +129,7 @@ func TestSpansAreTheSameWhenReadBackFromRecords(t *testing.T) {
 		require.NoError(t, err)
 		readBack, err := (&ptrace.JSONMarshaler{}).MarshalTraces(defaults.FromLogs(batch.Logs))
 		require.NoError(t, err)
-		assert.Equal(t, string(direct), string(readBack)) //nolint:testifylint // JSONEq would ignore the order.
+		assert.Equal(t, string(direct), string(readBack))
 		spans += batch.Traces.SpanCount()
 		return nil
 	})
