@@ -1,9 +1,11 @@
 package diagnose
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/words"
@@ -13,6 +15,8 @@ const (
 	// etcdSlowCall is the length from which a call that etcd logs can account for a slow request.
 	etcdSlowCall = 400 * time.Millisecond
 	etcdLogGap   = 5 * time.Second
+	// syncGap is short, so that a stray slow sync is no part of a later spell.
+	syncGap = 10 * time.Second
 	// raftStep is the step of etcd's trace that holds the write to disk.
 	raftStep = "process raft request"
 )
@@ -21,10 +25,16 @@ const (
 type etcdLog struct {
 	covered clock.Interval
 	members etcdMembers
+	// lastAt and lastFile are the time and the file of the latest entry that had a time.
+	lastAt   int64
+	lastFile string
 	// slowCalls are labelled with their keys. slowCommits are the writes among them that waited on raft and the disk.
 	slowCalls   *signal
 	slowCommits *signal
 	heartbeats  *signal
+	// syncs are the slow writes to disk, and exits the fatal errors. Both are labelled with the log that has them.
+	syncs *signal
+	exits *signal
 	// upkeep holds compactions and defragmentations, by those words.
 	upkeep *signal
 }
@@ -34,24 +44,37 @@ func newEtcdLog() *etcdLog {
 		members:     etcdMembers{},
 		slowCalls:   newSignal(etcdLogGap),
 		slowCommits: newSignal(etcdLogGap),
-		heartbeats:  newSignal(etcdLogGap),
+		heartbeats:  newSignal(3 * etcdLogGap),
+		syncs:       newSignal(syncGap),
+		exits:       newSignal(fatalGap),
 		upkeep:      newSignal(time.Second),
 	}
 }
 
 func (l *etcdLog) addEntry(e *Entry) {
-	if !strings.HasPrefix(e.Event, "etcd.") {
-		if e.Service == etcd.Service {
-			l.covered.Include(e.At)
-		}
+	isEvent := strings.HasPrefix(e.Event, "etcd.")
+	if !isEvent && e.Service != etcd.Service {
 		return
 	}
 	l.covered.Include(e.At)
+	if e.Event == etcd.ServerFailed || e.Severity >= format.Fatal {
+		l.addExit(e)
+	}
+	if e.At > 0 {
+		l.lastAt = e.At
+		l.lastFile = e.Place.File
+	}
+	if !isEvent {
+		return
+	}
 	l.members.addEntry(e)
 	o := (&problem{Entry: e, text: e.Message}).occurrence()
 	switch e.Event {
 	case etcd.SlowApply, etcd.SlowRequest, etcd.Trace:
 		l.addCall(e, o)
+	case etcd.SlowSync:
+		o.label = e.server()
+		l.syncs.add("", o)
 	case etcd.LateHeartbeat:
 		l.heartbeats.add("", o)
 	case etcd.CompactionFinished:
@@ -61,6 +84,21 @@ func (l *etcdLog) addEntry(e *Entry) {
 	case etcd.DefragmentationStarted, etcd.DefragmentationFinished:
 		l.upkeep.add("defragmentation", o)
 	}
+}
+
+func (l *etcdLog) addExit(e *Entry) {
+	at := e.At
+	if at == 0 && e.Place.File == l.lastFile {
+		at = l.lastAt // A crash prints no time, so it is placed at the entry before it.
+	}
+	text, _, _ := strings.Cut(errorTextOf(e.Parsed), "\n")
+	l.exits.add("", occurrence{
+		Interval: clock.Interval{Start: at, End: at},
+		source:   cmp.Or(e.Event, "crash"), // One exit can print both.
+		text:     text,
+		place:    e.Place,
+		label:    e.server(),
+	})
 }
 
 func (l *etcdLog) addCall(e *Entry, o occurrence) {
@@ -81,6 +119,9 @@ func (l *etcdLog) covers(during clock.Interval) bool {
 
 // addEvidence says what etcd logged of its speed while a finding lasted.
 func (l *etcdLog) addEvidence(f *finding, during clock.Interval) {
+	if syncs := l.syncs.sum(during, 0); syncs.count() > 0 {
+		f.cite(syncs, "etcd logged %s, of %s in all.", words.Plural(syncs.count(), "slow fdatasync"), seconds(syncs.total))
+	}
 	if calls := l.slowCalls.sum(during, time.Second); calls.count() > 0 {
 		f.cite(calls, "etcd logged %s of up to %s.", words.Plural(calls.count(), "slow call"), seconds(calls.longest))
 	}

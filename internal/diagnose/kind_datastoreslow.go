@@ -16,13 +16,16 @@ const kindDatastoreSlow = "datastore.slow"
 //
 //	level=info msg="Slow SQL (started: ...) (total time: 8.4s): DELETE FROM kine ..."
 type datastoreSlow struct {
-	ignoresAll
 	// trouble is labelled by what it is.
 	trouble *signal
+	// outages are the calls that failed because the database is gone, full or damaged.
+	outages *signal
 }
 
 // kine compacts every five minutes, and a failing compaction is one fault.
-func newDatastoreSlow() *datastoreSlow { return &datastoreSlow{trouble: newSignal(6 * time.Minute)} }
+func newDatastoreSlow() *datastoreSlow {
+	return &datastoreSlow{trouble: newSignal(6 * time.Minute), outages: newSignal(time.Minute)}
+}
 
 const (
 	databaseLocked   = "database is locked"
@@ -30,14 +33,20 @@ const (
 	failedCompaction = "failed compaction"
 )
 
+// lockedErrors has the words of each of Go's two common drivers for SQLite.
+var lockedErrors = []string{databaseLocked, databaseLocked + " (5) (SQLITE_BUSY)"}
+
 func (k *datastoreSlow) seeProblem(p *problem) bool {
 	o := p.occurrence()
 	switch {
+	case p.Event == etcd.KineDatabaseFailed:
+		k.outages.add("", o)
+		return true
 	case p.Event == etcd.KineSlowSQL:
 		o.label = slowQuery
 	case p.Event == etcd.KineCompactionFailed:
 		o.label = failedCompaction
-	case p.Event == etcd.KineDatabaseLocked, strings.Contains(p.text, databaseLocked):
+	case p.Event == etcd.KineDatabaseLocked, p.hasStorageError(lockedErrors...):
 		o.label = databaseLocked
 	default:
 		return false
@@ -47,7 +56,7 @@ func (k *datastoreSlow) seeProblem(p *problem) bool {
 }
 
 func (k *datastoreSlow) seeRequest(r *request.Request) bool {
-	if !strings.Contains(serverError(r), databaseLocked) {
+	if !failedInStorage(r, lockedErrors...) {
 		return false
 	}
 	o := occurrenceOf(r)
@@ -58,6 +67,13 @@ func (k *datastoreSlow) seeRequest(r *request.Request) bool {
 }
 
 func (k *datastoreSlow) find(a *analysis) (findings []*finding) {
+	for _, e := range a.above(k.outages, threshold{count: 3, lasting: 5 * time.Second}) {
+		f := newFinding(kindDatastoreSlow, 8, e)
+		f.what = because("The SQL datastore that stands in for etcd (kine) fails its calls", e.reason())
+		f.quote(e, "failed call")
+		f.nextStep = "Check that the database runs, that kine can reach it and that its disk has room. If it is damaged, restore it from a backup."
+		findings = append(findings, f)
+	}
 	for _, e := range k.trouble.episodes() {
 		failures := e.labels.Count(failedCompaction) + e.labels.Count(databaseLocked)
 		isSlow := e.count() >= 3 && (e.longest >= 5*time.Second || (e.count() >= 10 && e.perMinute() >= 2))

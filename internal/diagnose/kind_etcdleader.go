@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
@@ -20,6 +21,10 @@ type etcdLeader struct {
 	ignoresAll
 	// losses are labelled with the member that was leader, where the log names it.
 	losses *signal
+	// failures are the losses that are failed calls.
+	failures *signal
+	// campaigns are labelled with the member that stood for election.
+	campaigns *signal
 	// elections are labelled with the new leader and its term, which every member repeats.
 	elections *signal
 	handovers *signal
@@ -28,11 +33,18 @@ type etcdLeader struct {
 
 func newEtcdLeader() *etcdLeader {
 	const gap = time.Minute
-	return &etcdLeader{losses: newSignal(gap), elections: newSignal(time.Second), handovers: newSignal(time.Second), peers: newSignal(10 * time.Second)}
+	return &etcdLeader{
+		losses:    newSignal(gap),
+		failures:  newSignal(gap),
+		campaigns: newSignal(15 * time.Second),
+		elections: newSignal(time.Second),
+		handovers: newSignal(time.Second),
+		peers:     newSignal(10 * time.Second),
+	}
 }
 
-func isLeaderError(text string) bool {
-	return containsAny(text, "etcdserver: leader changed", "etcdserver: no leader", "previous leader failure")
+var leaderErrors = []string{
+	"etcdserver: leader changed", "etcdserver: no leader", "etcdserver: request timed out, possibly due to previous leader failure",
 }
 
 func (k *etcdLeader) seeProblem(p *problem) bool {
@@ -53,9 +65,14 @@ func (k *etcdLeader) seeProblem(p *problem) bool {
 		o.label = p.Detail(etcd.Peer).Text
 		k.peers.add("", o)
 		return false // Without an election it is the network's.
-	case isLeaderError(p.text):
-		o.amount = 1
+	case p.Event == etcd.ElectionStarted:
+		o.label = p.Detail(etcd.Member).Text
+		k.campaigns.add("", o)
+	case p.hasStorageError(leaderErrors...):
 		k.losses.add("", o)
+		if !p.isRepeatedAttempt() {
+			k.failures.add("", o)
+		}
 	default:
 		return false
 	}
@@ -70,10 +87,10 @@ func (k *etcdLeader) addElection(p *problem) {
 
 // seeRequest leaves the request to the slowdown that it is part of, if there is one.
 func (k *etcdLeader) seeRequest(r *request.Request) bool {
-	if isLeaderError(serverError(r)) {
+	if failedInStorage(r, leaderErrors...) {
 		o := occurrenceOf(r)
-		o.amount = 1
 		o.victim = nil
+		k.failures.add("", o)
 		k.losses.add("", o)
 	}
 	return false
@@ -84,26 +101,66 @@ func (k *etcdLeader) find(a *analysis) (findings []*finding) {
 		// A member that is stopped in good order hands over first, and one error can come of that.
 		wasHandedOver := len(k.handovers.overlapping(e.Interval, 5*time.Second)) > 0
 		isShownByEtcd := e.labels.Len() > 0 && !wasHandedOver
-		errors := e.amount
-		if isShownByEtcd || errors >= 3 || (a.isExcerpt && errors > 0) {
-			findings = append(findings, k.describe(e))
+		failures := k.failures.sum(e.Interval, 0).count()
+		if isShownByEtcd || failures >= 3 || (a.isExcerpt && failures > 0) {
+			findings = append(findings, k.describe(a, e))
 		}
+	}
+	for _, e := range k.campaigns.episodes() {
+		if !k.isFruitless(e) {
+			continue
+		}
+		i := slices.IndexFunc(findings, func(f *finding) bool { return f.Overlaps(e.Interval, causeSlack) })
+		if i < 0 {
+			i = len(findings)
+			findings = append(findings, newFinding(kindEtcdLeader, 0, e))
+		}
+		k.describeNoQuorum(findings[i], e)
 	}
 	return findings
 }
 
-func (k *etcdLeader) describe(e *episode) *finding {
+// isFruitless reports whether members stood for election again and again, and none won before the last time.
+func (k *etcdLeader) isFruitless(campaigns *episode) bool {
+	if campaigns.count() < 5 || campaigns.Length() < 30*time.Second {
+		return false
+	}
+	return len(k.elections.overlapping(campaigns.Interval, -time.Second)) == 0
+}
+
+// describeNoQuorum does not blame the candidates, which are the members that still run.
+// One of them can be cut off from others that do have a leader, so it says whose view this is.
+func (k *etcdLeader) describeNoQuorum(f *finding, campaigns *episode) {
+	var candidates []string
+	for _, member := range campaigns.labels.Counts(3) {
+		candidates = append(candidates, member.Name)
+	}
+	f.Include(campaigns.Start)
+	f.Include(campaigns.End)
+	f.gravity = 8
+	f.what = fmt.Sprintf("etcd has no leader and no quorum, as seen from %s: %s had no winner",
+		enumerate(candidates), words.Plural(campaigns.count(), "election"))
+	if len(f.culprits) > 0 {
+		f.what += " after it lost its leader, member " + f.culpritNames()
+	}
+	f.quote(campaigns, "election")
+	f.nextStep = "Start the members that are down, or repair the network between their peer ports, until a majority is in touch. If a majority is lost for good, restore from a snapshot."
+}
+
+func (k *etcdLeader) describe(a *analysis, e *episode) *finding {
 	f := newFinding(kindEtcdLeader, 5, e)
 	f.deeper = []string{kindClientOverload, kindEtcdDisk}
 	elections := k.elections.sum(e.Interval, causeSlack)
-	f.size = int64(elections.labels.Len()) + e.amount
+	f.size = int64(elections.labels.Len()) + k.failures.sum(e.Interval, 0).count()
 	f.nextStep = "Look at the member that was leader: was it killed, starved of CPU, cut off, or waiting for its disk? Its log and its node's show which."
 
 	former := e.topLabel()
 	switch {
 	case former == "":
 		f.what = because("etcd lost its leader", e.reason())
-		f.nextStep = "Give the logs of all etcd members, which show who was leader. Then look at that member's node."
+		if !a.sources.hasEtcdLog {
+			f.nextStep = "Give the logs of all etcd members, which show who was leader. Then look at that member's node."
+		}
 	case elections.labels.Len() > 1:
 		f.what = fmt.Sprintf("etcd keeps losing its leader, most often member %s: there were %s", former, words.Plural(int64(elections.labels.Len()), "election"))
 	case elections.labels.Len() == 1:
@@ -126,7 +183,7 @@ func (k *etcdLeader) explain(a *analysis, s *slowdown) *finding {
 	}
 	onset := clock.Interval{Start: s.Start, End: s.Start}
 	if losses := k.losses.sum(onset, 10*time.Second); losses.count() > 0 {
-		return k.describe(losses)
+		return k.describe(a, losses)
 	}
 	return nil
 }

@@ -14,12 +14,13 @@ const kindEtcdNetwork = "etcd.network"
 type etcdNetwork struct {
 	ignoresAll
 	etcdLog *etcdLog
-	// peerTrouble is labelled with the peer. Its amount counts the messages that were dropped.
+	// peerTrouble is labelled with the peer. dropped are the messages among it that did not fit a buffer.
 	peerTrouble *signal
+	dropped     *signal
 }
 
 func newEtcdNetwork(log *etcdLog) *etcdNetwork {
-	return &etcdNetwork{etcdLog: log, peerTrouble: newSignal(time.Minute)}
+	return &etcdNetwork{etcdLog: log, peerTrouble: newSignal(time.Minute), dropped: newSignal(time.Minute)}
 }
 
 func (k *etcdNetwork) seeProblem(p *problem) bool {
@@ -29,16 +30,18 @@ func (k *etcdNetwork) seeProblem(p *problem) bool {
 	o := p.occurrence()
 	o.label = p.Detail(etcd.Peer).Text
 	if p.Event == etcd.PeerBufferFull {
-		o.amount = 1
+		k.dropped.add("", o)
 	}
 	k.peerTrouble.add("", o)
 	return true
 }
 
 // find leaves out the few seconds for which a member that restarts is gone.
-func (k *etcdNetwork) find(a *analysis) (findings []*finding) {
+// It starts with the members that have exited, which look to the others as if they were cut off.
+func (k *etcdNetwork) find(a *analysis) []*finding {
+	findings := findEtcdExits(a, k.etcdLog)
 	for _, e := range k.peerTrouble.episodes() {
-		if e.amount < 3 && !a.passes(e, threshold{count: 5, lasting: time.Minute}) {
+		if k.dropped.sum(e.Interval, 0).count() < 3 && !a.passes(e, threshold{count: 5, lasting: time.Minute}) {
 			continue
 		}
 		f := newFinding(kindEtcdNetwork, 3, e)
@@ -65,7 +68,7 @@ func (k *etcdNetwork) explain(a *analysis, s *slowdown) *finding {
 	}
 	slowCalls := k.etcdLog.slowCalls.sum(s.Interval, time.Second)
 	isBusy := len(k.etcdLog.upkeep.overlapping(s.Interval, time.Second)) > 0
-	if !k.etcdLog.covers(s.Interval) || isBusy || 10*slowCalls.count() > s.count() {
+	if !k.etcdLog.covers(s.Interval) || isBusy || 10*slowCalls.count() > s.count() || readsWereFast(s) {
 		return nil
 	}
 	f := &finding{kind: kindEtcdNetwork, gravity: 5, inferred: true}
@@ -73,4 +76,15 @@ func (k *etcdNetwork) explain(a *analysis, s *slowdown) *finding {
 	f.note("etcd's log covers that time, and has %s of %s or more.", words.Plural(slowCalls.count(), "call"), seconds(etcdSlowCall))
 	f.nextStep = "Check the round trips and packet loss from the apiserver to each etcd member. If they are fine, give every member's log, and check that the apiserver is not short of CPU."
 	return f
+}
+
+// readsWereFast rules out the network to etcd, which would hold up reads too. A member whose log is missing can slow only the writes.
+func readsWereFast(s *slowdown) bool {
+	var reads cell
+	for _, row := range s.usage.rows {
+		if row.verb == "get" {
+			reads.merge(&row.sum)
+		}
+	}
+	return reads.count >= 10 && reads.slow == 0 && reads.busy/time.Duration(reads.count) < 50*time.Millisecond
 }

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"strings"
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
@@ -23,13 +22,13 @@ func newEtcdQuota() *etcdQuota {
 	return &etcdQuota{refusals: newSignal(5 * time.Minute), cleared: newSignal(time.Minute)}
 }
 
-const spaceExceeded = "database space exceeded"
+const spaceExceeded = "etcdserver: mvcc: database space exceeded"
 
 func (k *etcdQuota) seeProblem(p *problem) bool {
 	switch {
-	case p.Event == etcd.AlarmCleared:
+	case p.Event == etcd.AlarmCleared && p.Detail(etcd.Alarm).Text != corruptAlarm:
 		k.cleared.add("", p.occurrence())
-	case p.Event == etcd.QuotaExceeded, strings.Contains(p.text, spaceExceeded):
+	case p.Event == etcd.QuotaExceeded, p.hasStorageError(spaceExceeded):
 		k.refusals.add("", p.occurrence())
 	default:
 		return false
@@ -38,7 +37,7 @@ func (k *etcdQuota) seeProblem(p *problem) bool {
 }
 
 func (k *etcdQuota) seeRequest(r *request.Request) bool {
-	if !strings.Contains(serverError(r), spaceExceeded) {
+	if !failedInStorage(r, spaceExceeded) {
 		return false
 	}
 	k.refusals.add("", occurrenceOf(r))
@@ -48,9 +47,9 @@ func (k *etcdQuota) seeRequest(r *request.Request) bool {
 func (k *etcdQuota) find(a *analysis) (findings []*finding) {
 	for _, e := range a.above(k.refusals, threshold{count: 1}) {
 		f := newFinding(kindEtcdQuota, 8, e)
-		f.what = "etcd's database has passed its space quota, so writes fail while reads work (etcdserver: mvcc: " + spaceExceeded + ")"
+		f.what = "etcd's database has passed its space quota, so writes fail while reads work (" + spaceExceeded + ")"
 		f.quote(e, "refusal")
-		if cleared := k.cleared.sum(e.Interval, time.Minute); cleared.End >= e.End {
+		if cleared := k.cleared.sum(e.Interval, time.Minute); cleared.End > 0 && cleared.End >= e.End {
 			f.cite(cleared, "The alarm was cleared at %s.", a.clock(cleared.End))
 		}
 		f.nextStep = "Delete what fills it, then run etcdctl compact, etcdctl defrag on each member, and etcdctl alarm disarm. If the data is needed, raise --quota-backend-bytes."

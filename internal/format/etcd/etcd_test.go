@@ -160,6 +160,10 @@ func TestKine(t *testing.T) {
 	f(`msg="error in txn: exec (try: 500): database is locked"`, "kine.database.locked error.type=database_locked")
 	f(`msg="Failed to list latest changes: database is locked"`, "kine.database.locked error.type=database_locked")
 	f(`msg="error in txn: query (try: 0): context canceled"`, "")
+	f(`msg="error while range on /registry/a/database is locked : context canceled"`, "")
+	f(`msg="error while range on /registry/pods/ /registry/pods0: dial tcp 10.0.0.9:5432: connect: connection refused"`,
+		"kine.database.failed error.type=connection_refused")
+	f(`msg="failed to list nodes: dial tcp 127.0.0.1:6443: connect: connection refused"`, "")
 	f(`msg="saving container state: database is locked"`, "")
 }
 

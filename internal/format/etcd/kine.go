@@ -1,6 +1,8 @@
 package etcd
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
@@ -24,6 +26,14 @@ var kineFailures = [...]string{
 	"failed to compact", "failed to trigger compaction", "post-compact operations failed", "ttl ",
 }
 
+// kineCalls are the starts of the messages that only kine prints. Many parts of k3s report a refused connection.
+var kineCalls = []string{"error in txn", "error while range on "}
+
+// databaseFaults are the errors of a database that is gone, full or damaged.
+var databaseFaults = []string{
+	"connection refused", "no route to host", "database or disk is full", "no space left on device", "database disk image is malformed",
+}
+
 // FindKine looks up a message of logrus among kine's, and reports whether it is one.
 func (m *Match) FindKine(message string, pairs klog.Pairs) bool {
 	m.reset()
@@ -31,13 +41,30 @@ func (m *Match) FindKine(message string, pairs klog.Pairs) bool {
 		m.readField("duration", pairs.Get("duration"))
 		return true
 	}
-	isLocked := strings.Contains(message, lockedText) || strings.Contains(pairs.Get("error"), lockedText)
-	if !isLocked || !isKineFailure(message) {
+	reason := lastLink(cmp.Or(pairs.Get("error"), message))
+	switch {
+	case strings.HasPrefix(reason, lockedText) && isKineFailure(message):
+		m.Name = KineDatabaseLocked
+	case startsWithAny(reason, databaseFaults) && startsWithAny(message, kineCalls):
+		m.Name = KineDatabaseFailed
+	default:
 		return false
 	}
-	m.Name = KineDatabaseLocked
-	m.readError(lockedText)
+	m.readError(reason)
 	return true
+}
+
+// lastLink returns the innermost error of a message. A key that a client chose can only come before it.
+func lastLink(message string) string {
+	const separator = ": "
+	if i := strings.LastIndex(message, separator); i >= 0 {
+		return message[i+len(separator):]
+	}
+	return message
+}
+
+func startsWithAny(text string, starts []string) bool {
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
 }
 
 func isKineFailure(message string) bool {

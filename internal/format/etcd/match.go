@@ -23,7 +23,10 @@ func (m *Match) Find(level, message string, pairs klog.Pairs) bool {
 		return false
 	}
 	if m.Name == "" && !m.tryPatterns(serverPatterns, message) {
-		return false
+		if !isFatal(level) {
+			return false
+		}
+		m.Name = ServerFailed
 	}
 	for i := range pairs {
 		m.readField(pairs[i].Key, pairs[i].Value)
@@ -32,6 +35,11 @@ func (m *Match) Find(level, message string, pairs klog.Pairs) bool {
 		m.Name = QuotaExceeded
 	}
 	return true
+}
+
+// isFatal reports whether etcd exits after an entry of this level.
+func isFatal(level string) bool {
+	return strings.EqualFold(level, "fatal") || strings.EqualFold(level, "panic")
 }
 
 // reset empties m and keeps its buffer.

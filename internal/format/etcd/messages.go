@@ -43,6 +43,7 @@ var fixedMessages = map[string]string{
 
 	"starting an etcd server":        ServerStarted,
 	"received signal; shutting down": ServerStopping,
+	"failed to verify flags":         ServerFailed,
 	"closing etcd server":            ServerStopping,
 }
 
@@ -105,6 +106,7 @@ var serverPatterns = []pattern{
 	newPattern(ConnectionBroken, `transport: http2Server.HandleStreams failed to read frame: {error}`),
 	newPattern(ServerStarted, `etcd Version: {etcd-version}`),
 	newPattern(ServerStopping, `received {} signal, shutting down...`),
+	newPattern(ServerFailed, `error verifying flags, {error}`),
 	newPattern(ConfigWarning, `simple token is not cryptographically signed`),
 	newPattern(ConfigWarning, `Running http and grpc server on single port.`),
 

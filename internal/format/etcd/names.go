@@ -52,6 +52,7 @@ const (
 	ConnectionBroken   = "etcd.connection.broken"
 	ServerStarted      = "etcd.server.started"
 	ServerStopping     = "etcd.server.stopping"
+	ServerFailed       = "etcd.server.failed"
 	ConfigWarning      = "etcd.config.warning"
 )
 
@@ -59,6 +60,7 @@ const (
 const (
 	KineSlowSQL          = "kine.sql.slow"
 	KineCompactionFailed = "kine.compaction.failed"
+	KineDatabaseFailed   = "kine.database.failed"
 	KineDatabaseLocked   = "kine.database.locked"
 )
 

@@ -35,7 +35,7 @@ func wroteJSON(text string) bool {
 		return false
 	}
 	file, _, _ := strings.Cut(text[start+len(callerKey):], ":")
-	return isServerFile(file)
+	return isServerFile(file) || strings.Contains(text, `"logger":"raft"`)
 }
 
 // isServerFile reports whether zap's `folder/file.go` is code that only etcd's server runs.
