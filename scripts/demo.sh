@@ -20,8 +20,7 @@ count_records() { count_key observedTimeUnixNano; }
 count_spans() { count_key endTimeUnixNano; }
 
 all_written() {
-  [[ -f $DEMO_OUT/logs.jsonl && -f $DEMO_OUT/traces.jsonl ]] &&
-    (($(count_records <"$DEMO_OUT/logs.jsonl") >= records && $(count_spans <"$DEMO_OUT/traces.jsonl") >= spans))
+  [[ -f $DEMO_OUT/logs.jsonl ]] && (($(count_records <"$DEMO_OUT/logs.jsonl") >= records))
 }
 
 for program in bin/otelcol-apiserver bin/apiserverlog; do
@@ -30,11 +29,10 @@ done
 mkdir -p "$DEMO_OUT"
 rm -f "$DEMO_OUT"/{logs.jsonl,traces.jsonl,collector.log,report.html}
 
-# A collector never stops at the end of a file, so the command says how much to wait for.
-converted=$(bin/apiserverlog convert "$DEMO_LOG" "$DEMO_AUDIT_LOG")
+# A collector never stops at the end of a file, so the command says how many records to wait for.
+# Their spans are written by the time that it has stopped.
 declare -i records spans
-records=$(count_records <<<"$converted")
-spans=$(count_spans <<<"$converted")
+records=$(bin/apiserverlog convert "$DEMO_LOG" "$DEMO_AUDIT_LOG" | count_records)
 
 echo "Running bin/otelcol-apiserver with config/demo.yaml over $DEMO_LOG and its audit log."
 bin/otelcol-apiserver --config config/demo.yaml >"$DEMO_OUT/collector.log" 2>&1 &
@@ -43,12 +41,13 @@ trap 'kill "$collector" 2>/dev/null || true' EXIT
 
 until all_written; do
   kill -0 "$collector" 2>/dev/null || fail "the collector stopped early"
-  ((SECONDS < deadline)) || fail "$records records and $spans spans were not written within $patience_seconds s"
+  ((SECONDS < deadline)) || fail "$records records were not written within $patience_seconds s"
   sleep 0.2
 done
 kill "$collector"
 wait "$collector" || fail "the collector did not stop cleanly"
 trap - EXIT
+spans=$(count_spans <"$DEMO_OUT/traces.jsonl")
 
 echo "It wrote $records records to $DEMO_OUT/logs.jsonl and $spans spans to $DEMO_OUT/traces.jsonl, as OTLP/JSON."
 echo

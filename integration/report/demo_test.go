@@ -18,6 +18,8 @@ func TestDemoWritesOTLPAndEndsWithTheReport(t *testing.T) {
 	printed, err := exec.Command(harness.Path("scripts", "demo.sh")).CombinedOutput()
 	output := string(printed)
 	require.NoError(t, err, output)
+	assert.Contains(t, output, " and 242 spans to ")
+	assert.Contains(t, output, "INCIDENT")
 	assert.Contains(t, output, "SLOWEST")
 	for name, want := range map[string]string{"logs.jsonl": "resourceLogs", "traces.jsonl": "resourceSpans", "report.html": "<!doctype html>"} {
 		written, err := os.ReadFile(filepath.Join(out, name))

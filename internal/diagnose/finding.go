@@ -48,6 +48,8 @@ type finding struct {
 	gravity float64
 	size    int64
 	victims victims
+	// counted is the time whose slow and failed requests have all been added.
+	counted clock.Interval
 	// deeper lists the kinds of which this one can be a mere symptom.
 	deeper []string
 }
@@ -104,8 +106,28 @@ func (f *finding) clientCulprit() string {
 	return ""
 }
 
+// addHarmDuring makes the finding the cause of all the slow and failed requests of some time,
+// also of those that are too scattered to make a slowdown.
+func (f *finding) addHarmDuring(a *analysis, during clock.Interval) {
+	all := &slowdown{harm: harm{Interval: during}}
+	for _, s := range a.slowdowns {
+		if s.Overlaps(during, 0) && s.Start >= during.Start-int64(causeSlack) && s.End <= during.End+int64(outlasting) {
+			all.Include(s.Start)
+			all.Include(s.End)
+		}
+	}
+	all.measure(a.load)
+	if all.count() > 0 {
+		f.addSlowdown(a, all)
+		f.counted = all.Interval
+	}
+}
+
 // addSlowdown makes the finding the cause of a slowdown.
 func (f *finding) addSlowdown(a *analysis, s *slowdown) {
+	if f.counted.Start <= s.Start && s.End <= f.counted.End && f.counted.End != 0 {
+		return
+	}
 	f.Include(s.Start)
 	f.Include(s.End)
 	f.size = max(f.size, s.count())

@@ -202,10 +202,7 @@ func (k *clientOverload) describe(a *analysis, s *surge, during clock.Interval) 
 		f.note("Other clients' requests took %s on average, against %s before.", seconds(s.others.mean()), seconds(calm.mean()))
 	}
 	k.etcdLog.addEvidence(f, during)
-	if !slices.ContainsFunc(a.slowdowns, func(one *slowdown) bool { return one.Overlaps(during, 0) }) {
-		suffered := s.during.victims()
-		f.victims.mergeExcept(&suffered, s.name())
-	}
+	f.addHarmDuring(a, during)
 	f.nextStep = overloadAdvice(s)
 	f.flowSchema = flowSchemaFor(s)
 	if f.flowSchema != "" {

@@ -208,6 +208,9 @@ func TestTheVerdictSaysWhatTheLogsCouldNotShow(t *testing.T) {
 	assert.Contains(t, verdict, "Without the audit log")
 	assert.Contains(t, verdict, "etcd's log")
 
+	verdict = diagnoseLog(t, repeat(200, time.Second, `"msg":"something new"`)).Verdict
+	assert.Contains(t, verdict, "No incident was found, though the logs hold 200 warnings of etcd.")
+
 	for _, name := range []string{"grepped-steps-only.log", "headers-only-webhook.log", "k9s-box-wrapped.log"} {
 		assert.NotContains(t, logtest.Report(t, 0, logtest.Testdata("forms/"+name)).Verdict, "calm", name)
 	}

@@ -22,9 +22,10 @@ type sources struct {
 	covered clock.Interval
 	entries int64
 	// troubled counts the entries that show a fault or a slow or failed request.
-	troubled int64
-	errors   int64
-	blocks   int64
+	troubled     int64
+	errors       int64
+	etcdWarnings int64
+	blocks       int64
 	// unread counts the text that no parser understood.
 	unread    int64
 	lastStart int64
@@ -45,6 +46,8 @@ func (s *sources) addEntry(e *Entry) {
 	s.entries++
 	s.covered.Include(e.At)
 	switch {
+	case e.Form == format.FormUnknown:
+		s.unread++
 	case isEtcds:
 		s.hasEtcdLog = true
 	case e.Audit != nil:
@@ -65,8 +68,8 @@ func (s *sources) addEntry(e *Entry) {
 	if e.Block != nil {
 		s.blocks++
 	}
-	if e.Form == format.FormUnknown {
-		s.unread++
+	if isEtcds && e.Severity >= format.Warn {
+		s.etcdWarnings++
 	}
 	if showsTroubledRequest(e) {
 		s.troubled++

@@ -60,13 +60,16 @@ func describeScattered(a *analysis) (scattered []string) {
 	if a.sources.errors > 0 {
 		scattered = append(scattered, words.Plural(a.sources.errors, "error"))
 	}
+	if a.sources.etcdWarnings > 0 {
+		scattered = append(scattered, words.Plural(a.sources.etcdWarnings, "warning")+" of etcd")
+	}
 	return scattered
 }
 
-// isLittle allows one error a minute, and trouble in one request of a hundred.
+// isLittle allows one error or warning of etcd a minute, and trouble in one request of a hundred.
 func isLittle(a *analysis) bool {
 	minutes := a.covered.Length().Minutes()
 	troubled := float64(max(a.load.slowOrFailed, a.sources.blocks) + a.load.refused)
 	fewRequests := troubled <= float64(a.load.requests)/100
-	return !a.isExcerpt && fewRequests && float64(a.sources.errors) <= minutes
+	return !a.isExcerpt && fewRequests && float64(a.sources.errors+a.sources.etcdWarnings) <= minutes
 }
