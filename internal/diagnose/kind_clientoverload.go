@@ -123,7 +123,7 @@ func isCulprit(a *analysis, s *surge, during clock.Interval) bool {
 		// With nothing to compare it with, only a glaring case will do.
 		return s.top.verb == "list" && s.share() >= 0.7 && 2*s.grown.mean() >= 3*s.others.mean()
 	}
-	return !cameAfterTheHarm(a, during) && !wasHarmlessOutside(a.load, s, during)
+	return !cameAfterTheHarm(a, s, during) && !wasHarmlessOutside(a.load, s, during)
 }
 
 // isCostly reports whether the calls can be what loads the server. When all wait on etcd, whoever
@@ -155,7 +155,10 @@ func slowsOthers(s *surge) bool {
 		return s.others.harmed >= leastHarmed
 	}
 	calm := s.before.total(func(c *call) bool { return c.client != s.client })
-	if s.others.count < 5 || s.others.mean() < max(measurable, 4*calm.mean()) {
+	tookLonger := s.others.mean() >= max(measurable, 4*calm.mean())
+	// On a server that was already loaded, the mean has less room to grow.
+	manyMoreHarmed := s.others.harmedShare() >= max(0.25, 4*calm.harmedShare())
+	if s.others.count < 5 || (!tookLonger && !manyMoreHarmed) {
 		return false
 	}
 	isStorm := s.top.listsAll && !s.isSpread() && s.inFlight() >= 4
@@ -163,19 +166,26 @@ func slowsOthers(s *surge) bool {
 }
 
 // cameAfterTheHarm reports whether the server was failing first, which makes clients list and retry.
-func cameAfterTheHarm(a *analysis, during clock.Interval) bool {
+// Trouble that was slight beside what followed does not count.
+func cameAfterTheHarm(a *analysis, s *surge, during clock.Interval) bool {
 	const leastHarm = 3
 	var earlier harm
-	var requests int32
 	first := secondOf(during.Start)
 	for _, index := range a.load.between(first-10, first-1) {
-		s := a.load.seconds[index]
-		if s.harm != nil && s.harm.End >= during.Start-int64(time.Second) {
-			earlier.merge(s.harm)
-			requests += s.requests
+		h := a.load.seconds[index].harm
+		if h != nil && h.End >= during.Start-int64(time.Second) {
+			earlier.merge(h)
 		}
 	}
-	return earlier.trouble >= leastHarm && float64(earlier.trouble) >= troubledShare*float64(requests)
+	if earlier.trouble < leastHarm {
+		return false
+	}
+	var requests int32
+	for _, index := range a.load.between(secondOf(earlier.Start), first-1) {
+		requests += a.load.seconds[index].requests
+	}
+	earlierShare := float64(earlier.trouble) / float64(requests)
+	return earlierShare >= max(troubledShare, s.others.harmedShare()/3)
 }
 
 // wasHarmlessOutside reports whether the client called as often just before its calls got slow, or just after.

@@ -56,6 +56,29 @@ func TestAListStormNamesItsClient(t *testing.T) {
 	assert.Equal(t, 40, incident.Affected[1].Nodes)
 }
 
+func TestAStormOnAServerThatWasAlreadyLoaded(t *testing.T) {
+	c := shortLog(listStorm(fault))
+	c.tail = 0.04
+	c.delay = func(at time.Duration, _ *stream) time.Duration {
+		if fault.has(at) {
+			return 700 * millisecond
+		}
+		return 200 * millisecond
+	}
+	incidents := c.diagnose().Incidents
+	require.NotEmpty(t, incidents)
+	assert.Equal(t, []string{scanner}, culpritsOf(incidents[0]))
+}
+
+func TestABriefSlowdownWithinTheLatencyObjectiveIsNoIncident(t *testing.T) {
+	c := shortLog()
+	c.delay = slowsAll(period{time.Minute, 70 * time.Second}, 700*millisecond)
+	assert.Empty(t, c.diagnose().Incidents)
+
+	c.delay = slowsAll(fault, 700*millisecond)
+	only(t, c.diagnose(), "etcd.slow")
+}
+
 func TestAHerdOfKubeletsIsOneClient(t *testing.T) {
 	herd := listStorm(fault)
 	herd.user = "system:node:n%d"

@@ -17,6 +17,8 @@ const (
 	// A slowdown goes on across a silence of this length.
 	slowdownGap = 10 * time.Second
 	excerptGap  = 2 * time.Minute
+	// latencyObjective is upstream's for a write or a single read. A slowdown within it must last longer to matter.
+	latencyObjective = time.Second
 	// baselineLength is how long a log must be to show how much trouble is usual.
 	baselineLength = 20 * time.Minute
 )
@@ -130,6 +132,8 @@ func (s *slowdown) matters(isExcerpt bool) bool {
 		return count >= 3 || (count == excerptCount && s.waited >= 5*time.Second)
 	case s.harmedCalls() == 1:
 		return false
+	case s.longest < latencyObjective:
+		return count >= 10 && s.Length() >= 15*time.Second
 	case count >= 5 && s.Length() >= 4*time.Second && s.waited >= 8*time.Second:
 		return true
 	}

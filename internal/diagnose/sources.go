@@ -68,7 +68,7 @@ func (s *sources) addEntry(e *Entry) {
 	if e.Block != nil {
 		s.blocks++
 	}
-	if isEtcds && e.Severity >= format.Warn {
+	if isEtcds && e.Severity >= format.Warn && e.Event != etcd.ConfigWarning {
 		s.etcdWarnings++
 	}
 	if showsTroubledRequest(e) {

@@ -96,3 +96,5 @@ func (u usage) victims() victims {
 
 // mean returns the mean length of the requests.
 func (c *cell) mean() time.Duration { return c.busy / time.Duration(max(c.count, 1)) }
+
+func (c *cell) harmedShare() float64 { return float64(c.harmed) / float64(max(c.count, 1)) }
