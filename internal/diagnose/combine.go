@@ -15,6 +15,8 @@ const (
 	outlasting = 45 * time.Second
 	// repeatGap is the longest pause inside one fault.
 	repeatGap = 10 * time.Minute
+	// graveFault is the gravity from which a fault harms every client.
+	graveFault = 5
 )
 
 // The kinds that are often the cause of others.
@@ -60,7 +62,9 @@ func (f *finding) explains(symptom *finding) bool {
 	}
 	cameFirst := f.Start <= symptom.Start+int64(causeSlack)
 	endedWithIt := symptom.End <= f.End+int64(max(outlasting, f.Length()/4))
-	return cameFirst && endedWithIt && !blameOthers(f, symptom)
+	// A slight fault that the cluster has lived with for long is not why something else begins.
+	isChronic := f.gravity < graveFault && symptom.Start > f.Start+int64(repeatGap)
+	return cameFirst && endedWithIt && !isChronic && !blameOthers(f, symptom)
 }
 
 // blameOthers reports whether two findings blame different webhooks or APIServices, and so are two faults.

@@ -41,6 +41,7 @@ func newKinds(servers *servers, etcdLog *etcdLog) []kind {
 		&clientOverload{etcdLog: etcdLog},
 		newEtcdLeader(),
 		newEtcdUnreachable(),
+		&etcdExit{etcdLog: etcdLog},
 		&serverFailed{servers: servers},
 		newWebhookFailing(),
 		newAuthenticationFailing(),

@@ -31,6 +31,8 @@ type etcdLog struct {
 	// slowCalls are labelled with their keys. slowCommits are the writes among them that waited on raft and the disk.
 	slowCalls   *signal
 	slowCommits *signal
+	// loggedCalls are all that passed etcd's own threshold of 100 ms.
+	loggedCalls *signal
 	heartbeats  *signal
 	// syncs are the slow writes to disk, and exits the fatal errors. Both are labelled with the log that has them.
 	syncs *signal
@@ -44,6 +46,7 @@ func newEtcdLog() *etcdLog {
 		members:     etcdMembers{},
 		slowCalls:   newSignal(etcdLogGap),
 		slowCommits: newSignal(etcdLogGap),
+		loggedCalls: newSignal(time.Second),
 		heartbeats:  newSignal(3 * etcdLogGap),
 		syncs:       newSignal(syncGap),
 		exits:       newSignal(fatalGap),
@@ -102,6 +105,7 @@ func (l *etcdLog) addExit(e *Entry) {
 }
 
 func (l *etcdLog) addCall(e *Entry, o occurrence) {
+	l.loggedCalls.add("", o)
 	if o.length < etcdSlowCall {
 		return
 	}

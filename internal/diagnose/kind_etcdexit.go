@@ -10,13 +10,18 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
-// findEtcdExits reports etcd's fatal errors and crashes:
+// etcdExit finds etcd's fatal errors and crashes:
 //
 //	{"level":"fatal","msg":"failed to save Raft hard state and entries","error":"write 0.wal: no space left on device"}
 //
 // An exit becomes the reason of the failed connections that began with it, or else a finding of its own.
-func findEtcdExits(a *analysis, log *etcdLog) (findings []*finding) {
-	for _, e := range log.exits.episodes() {
+type etcdExit struct {
+	ignoresAll
+	etcdLog *etcdLog
+}
+
+func (k *etcdExit) find(a *analysis) (findings []*finding) {
+	for _, e := range k.etcdLog.exits.episodes() {
 		what := "etcd exited"
 		if e.count() > 1 {
 			what += " " + words.Plural(e.count(), "time")
@@ -32,7 +37,7 @@ func findEtcdExits(a *analysis, log *etcdLog) (findings []*finding) {
 			f = newFinding(kindEtcdUnreachable, 8, e)
 			f.what = what
 			for _, server := range e.labels.Counts(3) {
-				f.blame(etcdCulprit, log.members.nameOf(server.Name))
+				f.blame(etcdCulprit, k.etcdLog.members.nameOf(server.Name))
 			}
 			findings = append(findings, f)
 		}

@@ -37,9 +37,7 @@ func (k *etcdNetwork) seeProblem(p *problem) bool {
 }
 
 // find leaves out the few seconds for which a member that restarts is gone.
-// It starts with the members that have exited, which look to the others as if they were cut off.
-func (k *etcdNetwork) find(a *analysis) []*finding {
-	findings := findEtcdExits(a, k.etcdLog)
+func (k *etcdNetwork) find(a *analysis) (findings []*finding) {
 	for _, e := range k.peerTrouble.episodes() {
 		if k.dropped.sum(e.Interval, 0).count() < 3 && !a.passes(e, threshold{count: 5, lasting: time.Minute}) {
 			continue
@@ -66,14 +64,14 @@ func (k *etcdNetwork) explain(a *analysis, s *slowdown) *finding {
 	if f := a.accountingFor(s, kindEtcdNetwork); f != nil {
 		return f
 	}
-	slowCalls := k.etcdLog.slowCalls.sum(s.Interval, time.Second)
+	slowCalls := k.etcdLog.loggedCalls.sum(s.Interval, 0)
 	isBusy := len(k.etcdLog.upkeep.overlapping(s.Interval, time.Second)) > 0
 	if !k.etcdLog.covers(s.Interval) || isBusy || 10*slowCalls.count() > s.count() || readsWereFast(s) {
 		return nil
 	}
 	f := &finding{kind: kindEtcdNetwork, gravity: 5, inferred: true}
 	f.what = "The network between the apiserver and etcd is probably slow: requests waited up to " + seconds(s.longest) + ", while etcd itself answered fast"
-	f.note("etcd's log covers that time, and has %s of %s or more.", words.Plural(slowCalls.count(), "call"), seconds(etcdSlowCall))
+	f.note("etcd's log covers that time, and has %s of over 100 ms.", words.Plural(slowCalls.count(), "call"))
 	f.nextStep = "Check the round trips and packet loss from the apiserver to each etcd member. If they are fine, give every member's log, and check that the apiserver is not short of CPU."
 	return f
 }

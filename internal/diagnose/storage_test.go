@@ -129,6 +129,23 @@ func TestAQuietMemberDoesNotBlameTheNetworkForSlowWrites(t *testing.T) {
 	assert.Contains(t, only(t, c.diagnose(), "etcd.slow").NextStep, "Give the log")
 }
 
+func TestTheNetworkIsNotBlamedIfEtcdLogsCallsOverItsThreshold(t *testing.T) {
+	c := shortLog()
+	c.delay = slowsAll(fault, 2*time.Second)
+	diagnoser := c.run()
+	slowApply := &format.Parsed{Event: etcd.SlowApply, Details: []event.Attribute{{Key: etcd.Duration, Kind: event.Float, Float: 0.15}}}
+	for _, at := range append(timesIn(fault, 100*millisecond), 0, c.length) {
+		diagnoser.AddEntry(&diagnose.Entry{Parsed: slowApply, At: origin.Add(at).UnixNano(), Service: etcd.Service})
+	}
+	only(t, diagnoser.Diagnose(time.UTC), "etcd.slow")
+}
+
+func TestAMemberThatHasLongBeenGoneIsNotTheCauseOfWhatBeginsLater(t *testing.T) {
+	gone := slices.Concat(failedDials(1, 1800, dialRefused), failedDials(2, 1, dialCancelled), failedDials(3, 1, dialCancelled))
+	resets := later(20*time.Minute, repeat(30, time.Second, cacheReset))
+	assert.ElementsMatch(t, []string{"etcd.unreachable", "watch_cache.unready"}, kindsOf(diagnoseLog(t, gone, resets).Incidents))
+}
+
 // failedDials returns a failed connection to a member each second.
 func failedDials(member, count int, reason string) []line {
 	const text = `W [core] [Channel #1 SubChannel #2]grpc: addrConn.createTransport failed to connect to {Addr: "10.1.1.%d:2379", ServerName: "etcd", }. ` +
