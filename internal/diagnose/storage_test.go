@@ -25,6 +25,7 @@ import (
 func withSyncs(c cluster, ends ...time.Duration) diagnose.Diagnosis {
 	diagnoser := c.run()
 	add := func(at time.Duration, parsed *format.Parsed) {
+		parsed.Form = format.FormJSON
 		diagnoser.AddEntry(&diagnose.Entry{Parsed: parsed, At: origin.Add(at).UnixNano(), Service: etcd.Service})
 	}
 	add(0, &format.Parsed{})
@@ -133,7 +134,7 @@ func TestTheNetworkIsNotBlamedIfEtcdLogsCallsOverItsThreshold(t *testing.T) {
 	c := shortLog()
 	c.delay = slowsAll(fault, 2*time.Second)
 	diagnoser := c.run()
-	slowApply := &format.Parsed{Event: etcd.SlowApply, Details: []event.Attribute{{Key: etcd.Duration, Kind: event.Float, Float: 0.15}}}
+	slowApply := &format.Parsed{Form: format.FormJSON, Event: etcd.SlowApply, Details: []event.Attribute{{Key: etcd.Duration, Kind: event.Float, Float: 0.15}}}
 	for _, at := range append(timesIn(fault, 100*millisecond), 0, c.length) {
 		diagnoser.AddEntry(&diagnose.Entry{Parsed: slowApply, At: origin.Add(at).UnixNano(), Service: etcd.Service})
 	}
