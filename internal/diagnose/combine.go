@@ -69,6 +69,9 @@ func (f *finding) explains(symptom *finding) bool {
 
 // blameOthers reports whether two findings blame different webhooks or APIServices, and so are two faults.
 func blameOthers(a, b *finding) bool {
+	if slices.ContainsFunc(a.culprits, func(c Culprit) bool { return slices.Contains(b.culprits, c) }) {
+		return false
+	}
 	for _, ours := range a.culprits {
 		for _, theirs := range b.culprits {
 			isNamedAlike := ours.Type == webhookCulprit || ours.Type == apiServiceCulprit

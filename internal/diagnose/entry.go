@@ -33,6 +33,8 @@ type Entry struct {
 	Place   request.Place
 	Role    Role
 	Service string
+	// IsUnlabelled says that nothing names the program, so that Role is only assumed.
+	IsUnlabelled bool
 	// Host names the pod or the machine that the entry is from, if the log does.
 	Host string
 }

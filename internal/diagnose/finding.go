@@ -226,6 +226,9 @@ func (f *finding) incident(a *analysis) Incident {
 
 // extent is the sentence that says when it was, and who suffered.
 func (f *finding) extent(a *analysis) string {
+	if f.Start == 0 && f.victims.total == 0 {
+		return "The log does not show when."
+	}
 	when := a.when(f.Interval)
 	if f.Length() > 0 && a.lastsToTheEnd(f.Interval) {
 		when += ", where the log ends"

@@ -45,7 +45,7 @@ func (k *apiServiceUnavailable) seeProblem(p *problem) bool {
 }
 
 func (k *apiServiceUnavailable) seeRequest(r *request.Request) bool {
-	if r.Status != http.StatusServiceUnavailable || request.IsBuiltInGroup(r.Group) {
+	if r.Status != http.StatusServiceUnavailable || request.IsBuiltInGroup(r.Group) || isAnothersAnswer(r) {
 		return false
 	}
 	k.failures.add(r.Group, occurrenceOf(r))
@@ -57,15 +57,19 @@ func (k *apiServiceUnavailable) find(a *analysis) (findings []*finding) {
 		name := cmp.Or(e.topLabel(), e.subject)
 		f := newFinding(kindAPIServiceUnavailable, 3, e)
 		f.blame(apiServiceCulprit, name)
-		f.deeper = []string{kindEgressFailing, kindServerFailed, kindEtcdUnreachable}
+		f.deeper = []string{kindServerFailed, kindEtcdUnreachable}
+		if mayBeEgress(e.example.text) {
+			f.deeper = append(f.deeper, kindEgressFailing)
+		}
 		f.what = because("The aggregated API "+name+" is unavailable", e.reason())
 		if e.labels.Len() == 0 {
 			f.inferred = true
 			f.deeper = append(f.deeper, serverKinds...)
 			f.what = "The aggregated API " + name + " is probably unavailable: its requests get 503"
 		}
-		f.quote(e, "failure")
-		f.nextStep = "Repair the pods and service behind it (kubectl get apiservices shows them), or delete the APIService. Until then, discovery and the deletion of namespaces can fail."
+		f.quoteReason(e, "failure")
+		f.nextStep = repairStep(e.example.text) + " kubectl get apiservices shows its service; delete the APIService only if that is gone for good." +
+			" Until then, discovery and the deletion of namespaces can fail."
 		findings = append(findings, f)
 	}
 	return findings

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"strings"
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/etcd"
@@ -23,11 +22,13 @@ func newClockSkew() *clockSkew {
 	return &clockSkew{notYetValid: newSignal(2 * time.Minute), drift: newSignal(2 * time.Minute)}
 }
 
+// isNotYetValid knows the words of crypto/x509, of the service account validator, of go-jose and of go-oidc.
 func isNotYetValid(text string) bool {
-	if strings.Contains(text, "current time ") && strings.Contains(text, " is before ") {
-		return true
+	if says(text, "x509: certificate has expired or is not yet valid: current time ") {
+		return says(text, " is before ")
 	}
-	return containsAny(text, "not valid yet", "used before issued", "issued in the future", "before the nbf")
+	return says(text, "service account token is not valid yet", "service account token is issued in the future",
+		"validation failed, token not valid yet (nbf)", " before the nbf (not before) time: ")
 }
 
 func (k *clockSkew) seeProblem(p *problem) bool {
@@ -58,7 +59,7 @@ func (k *clockSkew) find(a *analysis) (findings []*finding) {
 	for _, e := range a.above(k.notYetValid, threshold{count: 3}) {
 		f := newFinding(kindClockSkew, 5, e)
 		f.what = because("A clock is wrong: the apiserver's is behind that of whoever issued a certificate or token, which it refuses as not yet valid", e.reason())
-		f.quote(e, "refusal")
+		f.quoteReason(e, "refusal")
 		f.nextStep = nextStep
 		findings = append(findings, f)
 	}

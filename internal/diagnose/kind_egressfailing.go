@@ -22,9 +22,12 @@ type egressFailing struct {
 
 func newEgressFailing() *egressFailing { return &egressFailing{failures: newSignal(2 * time.Minute)} }
 
+// isEgressFailure knows the konnectivity server's answers, and a failure to dial its socket.
 func isEgressFailure(text string) bool {
-	return containsAny(text, "No agent available", "No backend available", "failed to create connection to uds name",
-		"konnectivity-server.socket")
+	if says(text, ": No agent available", ": No backend available", "desc = No agent available") {
+		return true
+	}
+	return says(text, "/konnectivity-server.socket: connect: ") && says(text, "dial unix /")
 }
 
 func (k *egressFailing) seeProblem(p *problem) bool {
@@ -51,7 +54,7 @@ func (k *egressFailing) find(a *analysis) (findings []*finding) {
 	for _, e := range a.aboveAfterStart(k.failures, threshold{count: 5, lasting: 10 * time.Second}) {
 		f := newFinding(kindEgressFailing, 5, e)
 		f.what = because("The apiserver cannot reach into the cluster, because its konnectivity tunnel is down", e.reason())
-		f.quote(e, "failed call")
+		f.quoteReason(e, "failed call")
 		if e.labels.Len() > 0 {
 			f.note("These fail behind it, through no fault of their own: %s.", words.Counts(e.labels.Counts(maxLabels), 3))
 		}

@@ -38,7 +38,7 @@ func (k *watchCacheUnready) seeProblem(p *problem) bool {
 }
 
 func (k *watchCacheUnready) seeRequest(r *request.Request) bool {
-	if r.Status != http.StatusTooManyRequests || !strings.Contains(r.StatusMessage, "storage is (re)initializing") {
+	if r.Status != http.StatusTooManyRequests || !strings.HasPrefix(r.StatusMessage, "storage is (re)initializing") {
 		return false
 	}
 	k.trouble.add(operationOf(r).target(), occurrenceOf(r))
@@ -53,8 +53,10 @@ func (k *watchCacheUnready) find(a *analysis) (findings []*finding) {
 		f.what = "The watch cache of " + cmp.Or(e.subject, "a resource") + " does not stay ready, so its watchers must list again"
 		if strings.Contains(e.example.text, ": ") {
 			f.what = because(f.what, e.reason())
+			f.quoteReason(e, "reset")
+		} else {
+			f.quote(e, "reset")
 		}
-		f.quote(e, "reset")
 		f.nextStep = "Find what resets it: a controller that keeps rewriting the CustomResourceDefinition, an object that cannot be decoded, or watches on etcd that break."
 		findings = append(findings, f)
 	}

@@ -35,14 +35,20 @@ func newWebhookFailing() *webhookFailing {
 
 // failedWebhookIn returns the name in `failed calling webhook "name"`, or "".
 func failedWebhookIn(text string) string {
-	_, rest, _ := strings.Cut(text, `failed calling webhook "`)
+	_, rest, _ := strings.Cut(text, admissionMark)
 	name, _, _ := strings.Cut(rest, `"`)
+	if name == "" || !says(text, admissionMark) {
+		return ""
+	}
 	return name
 }
 
 // conversionIn reads `conversion webhook for GROUP/VERSION, Kind=KIND failed`.
 func conversionIn(text string) (group, kind string) {
-	_, rest, _ := strings.Cut(text, "conversion webhook for ")
+	if !strings.Contains(text, conversionMark) {
+		return "", ""
+	}
+	_, rest, _ := strings.Cut(withoutEchoes(text), conversionMark)
 	groupVersion, rest, found := strings.Cut(rest, ", Kind=")
 	if !found {
 		return "", ""
@@ -85,69 +91,121 @@ func (k *webhookFailing) seeRequest(r *request.Request) bool {
 // add takes an occurrence that names an admission webhook or a failed conversion, and reports whether it does.
 func (k *webhookFailing) add(name string, o occurrence) bool {
 	group, kind := conversionIn(o.text)
-	switch {
-	case name == "" && group == "":
+	if name == "" && group == "" {
 		return false
-	case clientLeft(o.text):
-	case name != "":
-		k.admission.add(name, o)
-	default:
-		o.label = kind
-		k.conversion.add(group, o)
 	}
+	// A call that ended because its client left says nothing of the webhook, nor of anything else.
+	if clientLeft(o.text) {
+		return true
+	}
+	if name != "" {
+		k.admission.add(name, o)
+		return true
+	}
+	o.label = kind
+	k.conversion.add(group, o)
 	return true
 }
 
 func (k *webhookFailing) find(a *analysis) (findings []*finding) {
-	least := threshold{count: 5, perMinute: 1}
-	for _, e := range a.above(k.admission, least) {
-		findings = append(findings, describeAdmissionFailure(a, e))
+	for _, webhooks := range groupByService(a.above(k.admission, leastFailedCalls)) {
+		findings = append(findings, describeAdmissionFailure(a, webhooks))
 	}
-	for _, e := range a.aboveAfterStart(k.conversion, least) {
-		f := newFinding(kindWebhookFailing, 4, e)
-		f.deeper = []string{kindEgressFailing}
-		f.blame(webhookCulprit, "conversion webhook of "+e.subject)
-		f.what = because("The conversion webhook of the API group "+e.subject+" fails, so its custom resources cannot be read or cached", e.reason())
-		f.quote(e, "failed conversion")
-		f.note("These kinds need it: %s.", words.Counts(e.labels.Counts(maxLabels), 5))
-		f.nextStep = "Repair the service that spec.conversion of those CustomResourceDefinitions names. If its operator is gone, remove the definitions too."
-		findings = append(findings, f)
+	for _, e := range a.aboveAfterStart(k.conversion, leastFailedCalls) {
+		findings = append(findings, describeConversionFailure(e))
 	}
-	// A webhook is gone for a few seconds whenever its only pod restarts.
-	const moment = 10 * time.Second
 	for _, f := range findings {
-		if f.Length() < moment && !a.lastsToTheEnd(f.Interval) {
-			f.gravity /= 2
-		}
+		f.discountIfBrief(a)
 	}
 	return findings
 }
 
-func describeAdmissionFailure(a *analysis, e *episode) *finding {
-	f := newFinding(kindWebhookFailing, 5, e)
-	outcome := ", so the requests that need it are refused"
-	switch {
-	case e.labels.Count(failedClosed) > 0:
-	case e.labels.Count(failedOpen) > 0:
-		f.gravity = 2.5
-		outcome = ", and requests go on without it"
-	default:
-		outcome = ""
+var leastFailedCalls = threshold{count: 5, perMinute: 1}
+
+// discountIfBrief ranks a fault lower if it passed at once, as when a webhook's only pod restarts.
+func (f *finding) discountIfBrief(a *analysis) {
+	const moment = 10 * time.Second
+	if f.Length() < moment && !a.lastsToTheEnd(f.Interval) {
+		f.gravity /= 2
 	}
-	f.blame(webhookCulprit, e.subject)
-	f.what = because("The admission webhook "+e.subject+" cannot be called"+outcome, e.reason())
-	f.quote(e, "failed call")
+}
+
+// groupByService puts together the webhooks that fail at one host, at one time and with one reason.
+func groupByService(episodes []*episode) (groups [][]*episode) {
+	type failure struct{ host, reason string }
+	latest := map[failure]int{}
+	for _, e := range episodes {
+		key := failure{host: callIn(e.example.text).host, reason: event.ErrorTypeOf(e.example.text)}
+		i, isKnown := latest[key]
+		if isKnown && key.host != "" && groups[i][0].Overlaps(e.Interval, time.Minute) {
+			groups[i] = append(groups[i], e)
+			continue
+		}
+		latest[key] = len(groups)
+		groups = append(groups, []*episode{e})
+	}
+	return groups
+}
+
+func describeAdmissionFailure(a *analysis, webhooks []*episode) *finding {
+	e := mergeAll(webhooks)
+	f := newFinding(kindWebhookFailing, 5, e)
+	for _, one := range webhooks {
+		f.blame(webhookCulprit, one.subject)
+	}
+	who := "The admission webhook " + f.culpritNames()
+	pronoun := "it"
+	if len(f.culprits) > 1 {
+		who = words.Plural(int64(len(f.culprits)), "admission webhook") + " at " + callIn(e.example.text).host
+		pronoun = "them"
+	}
+	// The outcome stays empty where a line reports a failed call and not what came of it.
+	outcome := ""
+	if e.labels.Count(failedClosed) > 0 {
+		outcome = ", so the requests that need " + pronoun + " are refused"
+	} else if e.labels.Count(failedOpen) > 0 {
+		f.gravity = 2.5
+		outcome = ", and requests go on without " + pronoun
+	}
+	f.what = because(who+" cannot be called"+outcome, e.reason())
+	f.quoteReason(e, "failed call")
 	if a.servers.isPassingAtStart(e.Interval) {
 		f.gravity /= 2
 		f.note("It failed only while the apiserver was starting, as happens when the webhook's own pod is starting too.")
 	}
-	f.deeper = []string{kindEgressFailing, kindClockSkew}
-	// A request that runs out of time elsewhere fails in whatever it is doing at that moment.
-	if event.ErrorTypeOf(e.example.text) == "timeout" {
-		f.deeper = append(f.deeper, serverKinds...)
-	}
-	f.nextStep = "Repair the webhook's pods and service. If it is not needed, delete its configuration: kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations."
+	f.deeper = causesOfFailedCall(e.example.text)
+	f.nextStep = repairStep(e.example.text) +
+		" If the webhook is gone for good, delete its configuration: kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations."
 	return f
+}
+
+func describeConversionFailure(e *episode) *finding {
+	f := newFinding(kindWebhookFailing, 4, e)
+	if mayBeEgress(e.example.text) {
+		f.deeper = []string{kindEgressFailing}
+	}
+	f.blame(webhookCulprit, conversionName(e.subject))
+	f.what = because("The conversion webhook of the API group "+e.subject+" fails, so its custom resources cannot be read or cached", e.reason())
+	f.quoteReason(e, "failed conversion")
+	f.note("These kinds need it: %s.", words.Counts(e.labels.Counts(maxLabels), 5))
+	f.nextStep = repairStep(e.example.text) +
+		" spec.conversion of those CustomResourceDefinitions names the service. If their operator is gone, remove the definitions too."
+	return f
+}
+
+func conversionName(group string) string { return group + " (conversion)" }
+
+// causesOfFailedCall lists the kinds of which a failed call to a webhook can be a symptom.
+func causesOfFailedCall(text string) []string {
+	kinds := []string{kindClockSkew}
+	if mayBeEgress(text) {
+		kinds = append(kinds, kindEgressFailing)
+	}
+	// A request that runs out of time elsewhere fails in whatever it is doing at that moment.
+	if event.ErrorTypeOf(text) == "timeout" {
+		kinds = append(kinds, serverKinds...)
+	}
+	return kinds
 }
 
 // explain takes failures whose log does not give their message, if there are about as many as failed calls.

@@ -273,7 +273,7 @@ func TestWhatAnAuditLogAloneShows(t *testing.T) {
 	f("etcd.unreachable", internal("rpc error: code = Unavailable desc = dial tcp 10.1.1.1:2379: connect: connection refused"), nil, "connection refused")
 	f("datastore.slow", internal("rpc error: code = Unknown desc = database is locked"), nil, "database is locked")
 	f("encryption.failing", internal(`Internal error occurred: unable to transform key "/registry/jobs/a/j": no matching prefix found`), nil, "no matching prefix")
-	f("unexplained", internal("something new"), nil, "do not show why")
+	f("unexplained", internal("something new"), nil, "with the same error: something new")
 }
 
 func TestSlowWritesOfOneResourceSuggestAWebhook(t *testing.T) {

@@ -3,153 +3,265 @@ package diagnose
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
+	"github.com/apiserverlog/apiserverlog/internal/format/lifecycle"
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 const (
 	maxServers = 1000
 	maxStarts  = 1000
-	// A server logs for up to beforeStart before it prints its version, and things come up for afterStart.
-	beforeStart = time.Minute
-	afterStart  = time.Minute
+	// afterStart is how long things take to come up.
+	afterStart = time.Minute
 	// fatalGap is how far apart the exits of one crash loop can lie. The kubelet waits up to five minutes.
 	fatalGap = 6 * time.Minute
+	// troubleLead is how long before the end of a process an error can have led to it.
+	troubleLead = 90 * time.Second
 )
 
 // servers follows the life of each apiserver: its starts, its shutdowns and its deaths.
 type servers struct {
-	byName map[string]*server
-	starts []int64
-	// fatal holds the fatal errors and the crashes, and killed the starts that no exit came before.
-	fatal  *signal
-	killed *signal
+	logs   map[logKey]*serverLog
+	starts []start
+	// fatal holds the fatal errors and the crashes, and unaccepted the connections that a server could not accept.
+	// Their subject is the id of a log, or "" if that log was already known to be an apiserver's.
+	fatal      *signal
+	unaccepted *signal
 }
 
-// server is what an apiserver's log has shown since its last start.
-type server struct {
-	// lastAt is the time of the latest entry, and lastBeforePause that of the one before the latest pause.
-	lastAt          int64
+// logKey names one server's entries in one file. Files come in any order, so they are chained only at the end.
+type logKey struct{ host, file string }
+
+// runState is what a log has last shown of a process.
+type runState uint8
+
+const (
+	// unknownState is that of a log which has shown none of the others yet.
+	unknownState runState = iota
+	startingState
+	runningState
+	stoppingState
+	failedState
+)
+
+// run is what a log has shown of one process.
+type run struct {
+	state runState
+	// address is the one that the process chose for itself, if the log has its start.
+	address string
+	// lastAt is the time of its latest entry.
+	lastAt int64
+	// failedCheck is the latest health check that it failed while it ran.
+	failedCheck timedText
+	// lastError is its latest error before it began to stop.
+	lastError timedText
+}
+
+type timedText struct {
+	at   int64
+	text string
+}
+
+// serverLog is the entries of one logKey.
+type serverLog struct {
+	logKey
+	id      string
+	covered clock.Interval
+	// isAPIServers says that a label or an entry has shown whose log this is.
+	isAPIServers bool
+	hasStart     bool
+	process      lifecycle.Process
+	run          run
+	// lastBeforePause is the time of the entry before the latest pause. The lines that a start prints before its version have none.
 	lastBeforePause int64
-	starting        bool
-	listening       bool
-	exiting         bool
-	// hasRun says that it has logged what only a running server does.
-	hasRun bool
-	// lastError is the latest error, which is often why a start then fails.
-	lastError string
+	// nextAddress is printed just before the version. firstAddress is that of the log's first start.
+	nextAddress  string
+	firstAddress string
+}
+
+// start is a process that printed its version, and what its log had shown of the one before.
+type start struct {
+	log     *serverLog
+	at      int64
+	place   request.Place
+	role    Role
+	address string
+	before  run
+	// isFirst says that the process before it started in another file, if in any.
+	isFirst bool
 }
 
 func newServers() *servers {
-	return &servers{byName: map[string]*server{}, fatal: newSignal(fatalGap), killed: newSignal(fatalGap)}
+	return &servers{logs: map[logKey]*serverLog{}, fatal: newSignal(fatalGap), unaccepted: newSignal(time.Minute)}
 }
 
-func (s *servers) of(name string) *server {
-	name = clip.Prefix(name, 4*clip.Long)
-	one := s.byName[name]
-	if one == nil {
-		one = &server{}
-		if len(s.byName) < maxServers {
-			s.byName[strings.Clone(name)] = one
-		}
+func (s *servers) logOf(e *Entry) *serverLog {
+	key := logKey{host: clip.Prefix(e.Host, 4*clip.Long), file: e.Place.File}
+	if known := s.logs[key]; known != nil {
+		return known
 	}
-	return one
+	key.host = strings.Clone(key.host)
+	added := &serverLog{logKey: key, id: strconv.Itoa(len(s.logs))}
+	if len(s.logs) < maxServers {
+		s.logs[key] = added
+	}
+	return added
+}
+
+// subject is what the log's occurrences are filed under.
+func (l *serverLog) subject() string {
+	if l.isAPIServers {
+		return ""
+	}
+	return l.id
 }
 
 func (s *servers) addEntry(e *Entry) {
 	if e.Role == Other || e.Audit != nil || e.isEtcds() {
 		return
 	}
-	one := s.of(e.server())
-	switch {
-	case e.Event == event.ServerVersion:
-		s.addStart(one, e)
-	case e.Event == event.ServerListening:
-		one.starting = false
-		one.listening = true
-	case isShutdown(e.Event):
-		one.exiting = one.exiting || !one.starting
-	case isFatal(e, one):
-		s.addFatal(one, e)
-	case e.Block != nil, e.HTTP != nil, e.Severity >= format.Error:
-		one.hasRun = one.hasRun || !one.starting
+	log := s.logOf(e)
+	log.isAPIServers = log.isAPIServers || !e.IsUnlabelled || showsAPIServer(e)
+	switch log.process.Advance(e.Parsed, e.At) {
+	case lifecycle.Started:
+		s.addStart(log, e)
+	case lifecycle.Listening, lifecycle.StartedListening:
+		log.run.state = runningState
+		log.hasStart = true
+	case lifecycle.ShuttingDown:
+		log.run.stop()
+	case lifecycle.Crashed, lifecycle.Failed:
+		s.addFatal(log, e)
+	case lifecycle.RefusedFlags:
+		log.run = run{state: startingState, lastAt: log.run.lastAt}
+		s.addFatal(log, e)
+	case lifecycle.None:
+		s.addOther(log, e)
 	}
-	one.see(e)
+	if e.At-log.run.lastAt > int64(time.Second) {
+		log.lastBeforePause = log.run.lastAt
+	}
+	log.run.lastAt = max(log.run.lastAt, e.At)
+	log.covered.Include(e.At)
 }
 
-// see notes an entry's time. The lines that a start prints before its version follow each other within moments.
-func (s *server) see(e *Entry) {
-	if e.At-s.lastAt > int64(time.Second) {
-		s.lastBeforePause = s.lastAt
-	}
-	s.lastAt = max(s.lastAt, e.At)
-	if s.starting && e.Severity >= format.Warn && e.Detail(attr.ErrorType).Text != "" {
-		s.lastError = clip.Ends(errorTextOf(e.Parsed), maxExample)
+// stop ignores a shutdown that a start logs: it is the end of the process before, printed late.
+func (r *run) stop() {
+	if r.state == unknownState || r.state == runningState {
+		r.state = stoppingState
 	}
 }
 
-func isShutdown(name string) bool {
-	switch name {
-	case event.ServerShutdownPhase, event.ServerExiting, event.ServerStoppedListening, event.ControllerStopped:
-		return true
+func (s *servers) addOther(log *serverLog, e *Entry) {
+	switch e.Event {
+	case event.ServerAddressChosen:
+		log.nextAddress = clip.Copy(strings.Join(e.Detail("apiserver.addresses").List, ","), clip.Short)
+	case event.ServerAcceptFailed:
+		text, _, _ := strings.Cut(e.Message, "; retrying in ")
+		s.unaccepted.add(log.subject(), occurrence{Interval: clock.Interval{Start: e.At, End: e.At}, source: e.Event, text: text, place: e.Place})
 	}
-	return false
+	log.run.see(e)
 }
 
-func isFatal(e *Entry, one *server) bool {
-	if e.Event == event.ServerStartFailed || e.Severity >= format.Fatal {
-		return true
+func (r *run) see(e *Entry) {
+	onlyRunningServersLogIt := e.Block != nil || e.HTTP != nil || e.Severity >= format.Error
+	if r.state == unknownState && onlyRunningServersLogIt {
+		r.state = runningState
 	}
-	// An old version refuses to start with a bare line.
-	return one.starting && e.Severity == format.NoSeverity && strings.HasPrefix(e.Message, "Error: ")
+	if r.state == stoppingState || r.state == failedState {
+		return
+	}
+	if e.Event == event.HealthCheckFailed {
+		if check := failedCheckIn(e.Message); check != "" {
+			r.failedCheck = timedText{e.At, check}
+		}
+	} else if e.Severity >= format.Warn && e.Detail(attr.ErrorType).Text != "" {
+		r.lastError = timedText{e.At, clip.Ends(errorTextOf(e.Parsed), maxExample)}
+	}
 }
 
-func (s *servers) addFatal(one *server, e *Entry) {
-	// A crash prints no time, so it is placed at the entry before it.
-	at := cmp.Or(e.At, one.lastAt)
+// failedCheckIn returns the first check such as "[-]etcd failed: why" that does not fail in every start or shutdown.
+func failedCheckIn(message string) string {
+	for _, check := range strings.Split(clip.Prefix(message, maxErrorText), "[-]")[1:] {
+		check, _, _ = strings.Cut(check, "\n")
+		name, _, _ := strings.Cut(check, " ")
+		isRoutine := strings.HasPrefix(name, "poststarthook/") || name == "shutdown" || name == "informer-sync" || name == "autoregister-completion"
+		if !isRoutine {
+			return clip.Copy(strings.TrimSpace(check), clip.Long)
+		}
+	}
+	return ""
+}
+
+func (s *servers) addFatal(log *serverLog, e *Entry) {
 	text, _, _ := strings.Cut(errorTextOf(e.Parsed), "\ngoroutine ")
+	if isClientsExit(text) {
+		return
+	}
+	log.isAPIServers = log.isAPIServers || isAPIServersExit(e, text)
+	// A crash prints no time, so it is placed at the entry before it.
+	at := cmp.Or(e.At, log.run.lastAt)
 	o := occurrence{Interval: clock.Interval{Start: at, End: at}, source: "exit", text: strings.TrimSpace(text), place: e.Place}
-	if one.starting {
-		o.label = event.Reason(one.lastError)
+	if log.run.state == startingState {
+		o.label = event.Reason(log.run.lastError.text)
 	}
-	// One exit can print both a fatal error and a crash.
-	if !one.exiting || one.starting {
-		s.fatal.add("", o)
+	// One exit can print both a fatal error and a crash, and a shutdown can end in either.
+	if log.run.state == stoppingState || log.run.state == failedState {
+		return
 	}
-	one.starting = false
-	one.exiting = true
+	s.fatal.add(log.subject(), o)
+	log.run.state = failedState
 }
 
-func (s *servers) addStart(one *server, e *Entry) {
+func (s *servers) addStart(log *serverLog, e *Entry) {
+	before := log.run
+	if e.At-before.lastAt <= int64(time.Second) {
+		before.lastAt = log.lastBeforePause
+	}
+	if log.run.lastAt > e.At {
+		before = run{state: startingState} // The log has gone back in time, so what came before is not known.
+	}
 	if len(s.starts) < maxStarts && e.At > 0 {
-		s.starts = append(s.starts, e.At)
-	}
-	lastSeen := one.lastAt
-	if e.At-lastSeen <= int64(time.Second) {
-		lastSeen = one.lastBeforePause
-	}
-	wasRunning := one.listening || one.hasRun
-	// A program that embeds the apiserver prints several versions, and often stops without a word.
-	if e.Role == APIServer && wasRunning && !one.exiting && lastSeen > 0 && one.lastAt <= e.At {
-		s.killed.add("", occurrence{
-			Interval: clock.Interval{Start: e.At, End: e.At}, length: time.Duration(e.At - lastSeen), source: "start", text: e.Message, place: e.Place,
+		s.starts = append(s.starts, start{
+			log: log, at: e.At, place: e.Place, role: e.Role, address: log.nextAddress, before: before, isFirst: !log.hasStart,
 		})
 	}
-	*one = server{lastAt: one.lastAt, starting: true}
+	log.run = run{state: startingState, address: log.nextAddress, lastAt: log.run.lastAt}
+	log.firstAddress = cmp.Or(log.firstAddress, log.nextAddress)
+	log.nextAddress = ""
+	log.hasStart = true
+}
+
+// ofAPIServers returns a signal's episodes without those of other programs, and with those that lie close together as one.
+func (s *servers) ofAPIServers(from *signal) (merged []*episode) {
+	believed := map[string]bool{"": true}
+	for _, log := range s.logs {
+		believed[log.id] = log.isAPIServers
+	}
+	for _, e := range from.episodes() {
+		if !believed[e.subject] {
+			continue
+		}
+		if len(merged) == 0 || !merged[len(merged)-1].Overlaps(e.Interval, from.gap) {
+			merged = append(merged, newEpisode(""))
+		}
+		merged[len(merged)-1].merge(e)
+	}
+	return merged
 }
 
 // isPassingAtStart reports whether something came and went while a server was starting, and the start then succeeded.
 func (s *servers) isPassingAtStart(during clock.Interval) bool {
-	if len(s.fatal.overlapping(during, afterStart)) > 0 {
-		return false
-	}
-	return slices.ContainsFunc(s.starts, func(start int64) bool {
-		return during.Start >= start-int64(beforeStart) && during.End <= start+int64(afterStart)
+	isAtStart := slices.ContainsFunc(s.starts, func(one start) bool {
+		return during.Start >= one.at-int64(lifecycle.BeforeVersion) && during.End <= one.at+int64(afterStart)
 	})
+	return isAtStart && !slices.ContainsFunc(s.ofAPIServers(s.fatal), func(e *episode) bool { return e.Overlaps(during, afterStart) })
 }

@@ -14,19 +14,16 @@ import (
 // entry is a parsed entry as the sections see it.
 type entry struct {
 	*pipeline.Entry
-	at     int64
-	server *server
-	// refusesStart marks the bare line with which an old version refuses to start. It counts as an error.
-	refusesStart bool
-	severity     format.Severity
+	at       int64
+	server   *server
+	severity format.Severity
 	// problem is the severity at which the entry counts as a warning or an error, or NoSeverity.
 	problem format.Severity
 }
 
 func newEntry(parsed *pipeline.Entry, from *server) entry {
 	e := entry{Entry: parsed, at: parsed.When(), server: from, severity: parsed.Severity}
-	if from.process.starting && e.severity == format.NoSeverity && strings.HasPrefix(e.Message, "Error: ") {
-		e.refusesStart = true
+	if from.process.IsRefusal(&parsed.Parsed) {
 		e.severity = format.Error
 	}
 	switch {

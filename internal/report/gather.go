@@ -59,7 +59,7 @@ func NewGatherer(options Options) *Gatherer {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
 	g := &Gatherer{
 		options:   options,
-		incidents: newIncidents(),
+		incidents: newIncidents(options.Service),
 		coverage:  newCoverage(cmp.Or(options.Service, attr.DefaultService)),
 		servers:   newServers(),
 		traces:    newTraces(options.KeepEntries),
@@ -100,7 +100,7 @@ func (g *Gatherer) Add(batch *pipeline.Batch) {
 		}
 	}
 	for i, group := range batch.Groups {
-		g.incidents.addGroup(&batch.Groups[i], batch.Path, g.reportsOn(group.Origin.Service))
+		g.incidents.addGroup(&batch.Groups[i], batch.Path)
 		if g.reportsOn(group.Origin.Service) {
 			g.addEntries(group.Entries, g.servers.of(&group.Origin, batch.Path))
 		} else {

@@ -24,6 +24,6 @@ func (e *entry) isHarmless() bool {
 }
 
 func (e *entry) isDuringStart() bool {
-	started := e.server.process.at
+	started := e.server.process.At
 	return started != 0 && e.at >= started && time.Duration(e.at-started) <= startLength
 }

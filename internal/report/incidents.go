@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/diagnose"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
@@ -20,26 +21,36 @@ type IncidentList struct {
 type incidents struct {
 	ignoresEntries
 	diagnoser *diagnose.Diagnoser
+	// reported is the service that the report is on, or "" for the apiserver.
+	reported string
 	// current is reused from entry to entry.
 	current diagnose.Entry
 }
 
-func newIncidents() *incidents { return &incidents{diagnoser: diagnose.New()} }
+func newIncidents(reported string) *incidents {
+	return &incidents{diagnoser: diagnose.New(), reported: reported}
+}
 
-// addGroup takes the entries of one program. isReported says that it is the one that the report is on.
-func (s *incidents) addGroup(group *pipeline.Group, path string, isReported bool) {
+// roleOf says what a service is to the apiserver. To report on a scheduler does not make it one.
+func (s *incidents) roleOf(service string) diagnose.Role {
+	isRenamed := service == s.reported && strings.Contains(service, "apiserver")
+	switch {
+	case embedsAPIServer(service):
+		return diagnose.Embedding
+	case service == "", service == attr.DefaultService, service == "apiserver", isRenamed:
+		return diagnose.APIServer
+	}
+	return diagnose.Other
+}
+
+// addGroup takes the entries of one program.
+func (s *incidents) addGroup(group *pipeline.Group, path string) {
 	origin := &group.Origin
 	s.current = diagnose.Entry{
-		Service: cmp.Or(origin.Service, attr.DefaultService),
-		Host:    cmp.Or(origin.Pod, origin.Host, origin.Instance),
-	}
-	switch {
-	case !isReported:
-		s.current.Role = diagnose.Other
-	case embedsAPIServer(origin.Service):
-		s.current.Role = diagnose.Embedding
-	default:
-		s.current.Role = diagnose.APIServer
+		Role:         s.roleOf(origin.Service),
+		IsUnlabelled: origin.Service == "",
+		Service:      cmp.Or(origin.Service, attr.DefaultService),
+		Host:         cmp.Or(origin.Pod, origin.Host, origin.Instance),
 	}
 	for i := range group.Entries {
 		e := &group.Entries[i]
@@ -51,7 +62,12 @@ func (s *incidents) addGroup(group *pipeline.Group, path string, isReported bool
 	s.current = diagnose.Entry{}
 }
 
-func (s *incidents) addRequest(r *request.Request) { s.diagnoser.AddRequest(r) }
+// addRequest takes a request of the service that is reported on.
+func (s *incidents) addRequest(r *request.Request) {
+	if s.roleOf(s.reported) != diagnose.Other {
+		s.diagnoser.AddRequest(r)
+	}
+}
 
 func (s *incidents) fill(r *Report) {
 	diagnosis := s.diagnoser.Diagnose(r.zone)

@@ -6,10 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
+	"github.com/apiserverlog/apiserverlog/internal/format/lifecycle"
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
-	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
@@ -17,10 +16,6 @@ import (
 const (
 	maxServers  = 1000
 	maxVersions = 20
-
-	// A process can have logged this long before it prints its version, and before it listens.
-	beforeVersion   = time.Minute
-	beforeListening = 10 * time.Minute
 )
 
 // Life is the starts and ends of the servers' processes.
@@ -52,19 +47,7 @@ type server struct {
 	starts  int64
 	// firstLaunch is the earliest time at which the first start that was seen can have logged.
 	firstLaunch int64
-	process     process
-}
-
-// process is one start of a server.
-type process struct {
-	at      int64
-	pid     int
-	port    int64
-	version string
-	// line is the source line that printed the version.
-	line int
-	// starting says that a version was printed, so that the next listener is no further start.
-	starting bool
+	process     lifecycle.Process
 }
 
 type fatalError struct {
@@ -80,7 +63,7 @@ type servers struct {
 	byName      map[string]*server
 	overflowed  bool
 	versions    []string
-	starts      []process
+	starts      []lifecycle.Process
 	startCount  int64
 	crashes     int64
 	fatalErrors int64
@@ -109,45 +92,26 @@ func (s *servers) of(origin *envelope.Origin, path string) *server {
 
 func (s *servers) addEntry(e *entry) {
 	e.server.covered.Include(e.at)
-	switch {
-	case e.Event == event.ServerVersion:
-		s.addVersion(e)
-	case e.Event == event.ServerListening:
-		s.addListener(e)
-	case e.Event == attr.EventCrash:
+	if e.Event == event.ServerVersion {
+		s.addVersion(lifecycle.VersionOf(&e.Parsed))
+	}
+	switch e.server.process.Advance(&e.Parsed, e.at) {
+	case lifecycle.Started:
+		s.addStart(e.server, lifecycle.BeforeVersion)
+	case lifecycle.StartedListening:
+		s.addStart(e.server, lifecycle.BeforeListening)
+	case lifecycle.Crashed:
 		s.crashes++
-	case e.Part != nil, e.isWebhookFailure():
-	case e.refusesStart, e.Event == event.ServerStartFailed, e.severity >= format.Fatal:
+	case lifecycle.Failed:
 		s.addFatalError(e)
+	default:
+		// The other steps have no figure in the report.
 	}
 }
 
-func (s *servers) addVersion(e *entry) {
-	version := clip.Copy(e.Detail("apiserver.version").Text, clip.Short)
+func (s *servers) addVersion(version string) {
 	if version != "" && len(s.versions) < maxVersions && !slices.Contains(s.versions, version) {
 		s.versions = append(s.versions, version)
-	}
-	last := e.server.process
-	next := process{at: e.at, pid: e.Caller.PID, line: e.Caller.Line, version: version, starting: true}
-	// k3s and MicroK8s run several components in one process, and each can print the version.
-	isSameProcess := next.pid == last.pid && next.version == last.version && time.Duration(next.at-last.at).Abs() < beforeListening
-	if isSameProcess && next.line != last.line {
-		return
-	}
-	s.addStart(e.server, next, beforeVersion)
-}
-
-func (s *servers) addListener(e *entry) {
-	last := &e.server.process
-	next := process{at: e.at, pid: e.Caller.PID, line: e.Caller.Line, port: e.Detail(attr.ServerPort).Int}
-	if last.starting {
-		last.starting = false
-		last.port = next.port
-		return
-	}
-	isAnotherComponent := last.port != 0 && next.port != last.port && next.pid == last.pid
-	if !isAnotherComponent {
-		s.addStart(e.server, next, beforeListening)
 	}
 }
 
@@ -157,26 +121,24 @@ func (s *servers) addFatalError(e *entry) {
 		s.lastFatal = fatalError{at: e.at, order: order, message: clip.Copy(e.example(), clip.Long)}
 	}
 	s.fatalErrors++
-	e.server.process.starting = false
 }
 
-// addStart counts a process that can have been logging for as long as lead.
-func (s *servers) addStart(from *server, next process, lead time.Duration) {
-	launch := next.at - int64(lead)
+// addStart counts a server's new process, which can have been logging for as long as lead.
+func (s *servers) addStart(from *server, lead time.Duration) {
+	launch := from.process.At - int64(lead)
 	if from.starts == 0 || launch < from.firstLaunch {
 		from.firstLaunch = launch
 	}
-	from.process = next
 	from.starts++
 	s.startCount++
-	s.starts = append(s.starts, next)
+	s.starts = append(s.starts, from.process)
 	if len(s.starts) == 2*maxListed {
 		s.keepLatestStarts()
 	}
 }
 
 func (s *servers) keepLatestStarts() {
-	slices.SortStableFunc(s.starts, func(a, b process) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(s.starts, func(a, b lifecycle.Process) int { return cmp.Compare(a.At, b.At) })
 	s.starts = slices.Delete(s.starts, 0, max(len(s.starts)-maxListed, 0))
 }
 
@@ -191,7 +153,7 @@ func (s *servers) fill(r *Report) {
 	}
 	s.keepLatestStarts()
 	for _, start := range s.starts {
-		r.Starts = append(r.Starts, Start{clock.In(r.zone, start.at), start.version})
+		r.Starts = append(r.Starts, Start{clock.In(r.zone, start.At), start.Version})
 	}
 	for _, one := range s.byName {
 		r.Restarts += one.restarts()

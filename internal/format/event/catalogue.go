@@ -242,6 +242,8 @@ var Catalogue = []Event{
 	row("server.address_chosen", "The server chose its external address", `external host was not specified, using {addresses}`),
 	row("server.reconciler_chosen", "The endpoint reconciler in use", `Using reconciler: {_}`),
 	row("server.listening", "The server accepts connections", `Serving securely on {listener}`),
+	row("server.accept_failed", "The server could not accept a connection, usually for lack of file descriptors",
+		`http: Accept error: {error}; retrying in {_}`),
 	row("server.hook_failed", "A post-start hook failed, which ends the process", `PostStartHook "{hook}" failed: {error}`),
 	row("server.start_failed", "The process could not start", `command failed | err={error}`,
 		`Error creating leases: {error}`, `Unable to create storage backend: {}, err {error}`,

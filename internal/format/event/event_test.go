@@ -152,6 +152,7 @@ func TestFind(t *testing.T) {
 	f(`external host was not specified, using 10.0.0.1`, "server.address_chosen [10.0.0.1]")
 	f(`Using reconciler: lease`, "server.reconciler_chosen")
 	f(`Serving securely on [::]:6443`, "server.listening :: 6443")
+	f(`http: Accept error: accept tcp [::]:6443: accept4: too many open files; retrying in 1s`, "server.accept_failed _OTHER")
 	f(`PostStartHook "rbac/bootstrap-roles" failed: timed out`, "server.hook_failed rbac/bootstrap-roles timeout")
 	f(`"command failed" err="context deadline exceeded"`, "server.start_failed timeout")
 	f(`Error creating leases: error creating storage factory: context deadline exceeded`, "server.start_failed timeout")
