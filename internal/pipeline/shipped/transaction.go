@@ -21,7 +21,7 @@ import (
 )
 
 // transaction is the work on one incoming batch, or one flush.
-// Once it has acquired its sources, it must end with commit or rollback.
+// Once it has acquired its sources, it ends with commit or rollback. If it gets neither, recycle rolls it back.
 type transaction struct {
 	table    *sourceTable
 	settings clock.Settings
@@ -31,6 +31,8 @@ type transaction struct {
 	framedScopes []scopeContext
 	lines        []line
 	sources      []workingSource
+	// hasSources says that the sources are acquired, and not yet freed by a commit or a rollback.
+	hasSources bool
 	// firstMark is the mark of lines[0]. A mark numbers a line among those of all batches,
 	// and an entry carries the mark of the line in which it began.
 	firstMark int
@@ -61,7 +63,11 @@ func newTransaction(table *sourceTable, settings clock.Settings) *transaction {
 }
 
 // recycle keeps the transaction's buffers for another. It clears them, so that they keep no batch in memory.
+// It must be deferred: after a panic that a receiver recovers from, nothing else frees the sources.
 func (tx *transaction) recycle() {
+	if tx.hasSources {
+		tx.rollback()
+	}
 	if max(cap(tx.lines), cap(tx.sources), cap(tx.outputs)) > maxPooledLines {
 		return
 	}
@@ -122,6 +128,7 @@ func (tx *transaction) acquireSources(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	tx.hasSources = true
 	tx.firstMark = tx.table.reserveMarks(len(tx.lines))
 	for i := range tx.sources {
 		source := &tx.sources[i]
@@ -134,6 +141,7 @@ func (tx *transaction) acquireSources(ctx context.Context) error {
 // acquireHoldingSources takes the sources that a flush must look at. It does not wait for those in use.
 func (tx *transaction) acquireHoldingSources() {
 	tx.sources = tx.table.acquireHolding(tx.sources, tx.now)
+	tx.hasSources = len(tx.sources) > 0
 	for i := range tx.sources {
 		source := &tx.sources[i]
 		source.reader = tx.readerFor(source.stored)
@@ -242,10 +250,12 @@ func (tx *transaction) lineAt(mark int) *line {
 
 // commit keeps the sources' new state, and returns by how many bytes what is held has grown.
 func (tx *transaction) commit() (growth int) {
+	tx.hasSources = false
 	return tx.table.commit(tx.sources)
 }
 
 // rollback discards the sources' new state.
 func (tx *transaction) rollback() {
+	tx.hasSources = false
 	tx.table.rollback(tx.sources)
 }
