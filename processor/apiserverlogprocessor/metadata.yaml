@@ -25,7 +25,7 @@ telemetry:
   metrics:
     processor_apiserver_log_dropped_entries:
       enabled: true
-      description: Held entries that the pipeline refused for good when they were flushed.
+      description: Held entries that the pipeline refused for good when they were flushed, or did not take in time at shutdown.
       stability: alpha
       unit: "{entry}"
       sum:

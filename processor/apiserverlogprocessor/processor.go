@@ -2,10 +2,12 @@ package apiserverlogprocessor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -22,6 +24,10 @@ const (
 	checksPerPeriod = 10
 	// lastFlushTimeout keeps a pipeline that takes nothing from stalling shutdown.
 	lastFlushTimeout = 10 * time.Second
+	// lateFlushTimeout takes its place if the context has ended before shutdown begins.
+	lateFlushTimeout = time.Second
+	// lastFlushInterval is the wait between the tries of the last flush.
+	lastFlushInterval = 100 * time.Millisecond
 )
 
 // logsProcessor runs a shipped.Joiner. It does not use processorhelper,
@@ -32,8 +38,10 @@ type logsProcessor struct {
 	telemetry     *telemetry
 	checkInterval time.Duration
 
-	stopFlushing context.CancelFunc
-	flushing     sync.WaitGroup
+	// stopTimer lets no further timed flush begin, and cancelFlush ends the one that is under way.
+	stopTimer   context.CancelFunc
+	cancelFlush context.CancelFunc
+	flushing    sync.WaitGroup
 }
 
 func newProcessor(set processor.Settings, cfg *Config, next consumer.Logs) (*logsProcessor, error) {
@@ -51,10 +59,12 @@ func newProcessor(set processor.Settings, cfg *Config, next consumer.Logs) (*log
 		FlushPeriod: cfg.ForceFlushPeriod,
 	}
 	return &logsProcessor{
-		joiner:        shipped.NewJoiner(options, next, telemetry),
+		joiner:        shipped.NewJoiner(options, flushGuard{next}, telemetry),
 		logger:        set.Logger,
 		telemetry:     telemetry,
 		checkInterval: max(cfg.ForceFlushPeriod/checksPerPeriod, time.Millisecond),
+		stopTimer:     func() {},
+		cancelFlush:   func() {},
 	}, nil
 }
 
@@ -68,26 +78,28 @@ func (p *logsProcessor) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 
 func (p *logsProcessor) Start(context.Context, component.Host) error {
 	// The context that Start is given may end as soon as Start returns.
-	ctx, cancel := context.WithCancel(context.Background())
-	p.stopFlushing = cancel
-	p.flushing.Go(func() { p.flushRegularly(ctx) })
+	ctx, cancelFlush := context.WithCancel(context.Background())
+	timer, stopTimer := context.WithCancel(ctx)
+	p.cancelFlush = cancelFlush
+	p.stopTimer = stopTimer
+	p.flushing.Go(func() { p.flushRegularly(ctx, timer) })
 	return nil
 }
 
-// flushRegularly flushes idle entries until ctx ends. It warns once for each run of failures.
-func (p *logsProcessor) flushRegularly(ctx context.Context) {
+// flushRegularly flushes idle entries with ctx, until timer ends. It warns once for each run of failures.
+func (p *logsProcessor) flushRegularly(ctx, timer context.Context) {
 	ticker := time.NewTicker(p.checkInterval)
 	defer ticker.Stop()
 	wasFailing := false
-	for {
+	for timer.Err() == nil {
 		select {
-		case <-ctx.Done():
+		case <-timer.Done():
 			return
 		case <-ticker.C:
 		}
-		err := p.joiner.FlushIdle(ctx)
+		err := p.joiner.FlushIdle(asFlush(ctx))
 		failing := err != nil
-		stopping := ctx.Err() != nil
+		stopping := timer.Err() != nil
 		if failing && !wasFailing && !stopping {
 			p.logger.Warn("The pipeline refused held entries; retrying until it takes them", zap.Error(err))
 		}
@@ -95,19 +107,43 @@ func (p *logsProcessor) flushRegularly(ctx context.Context) {
 	}
 }
 
+// Shutdown hands on the held entries. It drops and counts those that the pipeline does not take in time.
 func (p *logsProcessor) Shutdown(ctx context.Context) error {
-	if p.stopFlushing != nil {
-		p.stopFlushing()
-	}
-	p.flushing.Wait()
 	defer p.telemetry.shutdown()
-
-	// Held entries exist nowhere else, so they get their chance even if ctx has ended.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastFlushTimeout)
+	ctx, cancel := lastFlushContext(ctx)
 	defer cancel()
-	err := p.joiner.FlushAll(ctx)
-	if err != nil {
-		return fmt.Errorf("handing on held entries: %w", err)
+
+	p.finishTimedFlush(ctx)
+	err := p.flushUntilTaken(ctx)
+	if err == nil {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("handing on held entries at shutdown: %w", err)
+	return errors.Join(err, p.joiner.FlushAll(asDrop(ctx, err)))
+}
+
+// lastFlushContext bounds the time that shutdown takes.
+func lastFlushContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	if ctx.Err() != nil {
+		// Held entries exist nowhere else, so they get a short chance even now.
+		return context.WithTimeout(context.WithoutCancel(ctx), lateFlushTimeout)
+	}
+	return context.WithTimeout(ctx, lastFlushTimeout)
+}
+
+// finishTimedFlush stops the timer. A flush that is under way may go on until ctx ends,
+// because the pipeline could get its entries twice if it were cancelled and tried again.
+func (p *logsProcessor) finishTimedFlush(ctx context.Context) {
+	p.stopTimer()
+	context.AfterFunc(ctx, p.cancelFlush)
+	p.flushing.Wait()
+}
+
+// flushUntilTaken offers the held entries again and again, until none is left or ctx ends.
+func (p *logsProcessor) flushUntilTaken(ctx context.Context) error {
+	try := func() (struct{}, error) {
+		return struct{}{}, p.joiner.FlushAll(asFlush(ctx))
+	}
+	_, err := backoff.Retry(ctx, try, backoff.WithBackOff(backoff.NewConstantBackOff(lastFlushInterval)))
+	return err
 }

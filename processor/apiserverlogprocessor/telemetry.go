@@ -54,7 +54,7 @@ func (t *telemetry) HeldChanged(ctx context.Context, bytes int) {
 
 func (t *telemetry) Dropped(ctx context.Context, entries int, cause error) {
 	t.metrics.ProcessorApiserverLogDroppedEntries.Add(ctx, int64(entries))
-	t.logger.Error("The pipeline refused held entries for good", zap.Int("entries", entries), zap.Error(cause))
+	t.logger.Error("The pipeline did not take held entries; they are dropped", zap.Int("entries", entries), zap.Error(cause))
 }
 
 func (t *telemetry) shutdown() {

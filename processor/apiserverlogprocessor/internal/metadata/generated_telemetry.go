@@ -64,7 +64,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	var err, errs error
 	builder.ProcessorApiserverLogDroppedEntries, err = builder.meter.Int64Counter(
 		"otelcol_processor_apiserver_log_dropped_entries",
-		metric.WithDescription("Held entries that the pipeline refused for good when they were flushed. [Alpha]"),
+		metric.WithDescription("Held entries that the pipeline refused for good when they were flushed, or did not take in time at shutdown. [Alpha]"),
 		metric.WithUnit("{entry}"),
 	)
 	errs = errors.Join(errs, err)

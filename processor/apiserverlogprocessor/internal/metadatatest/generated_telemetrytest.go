@@ -24,7 +24,7 @@ func NewSettings(tt *componenttest.Telemetry) processor.Settings {
 func AssertEqualProcessorApiserverLogDroppedEntries(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_processor_apiserver_log_dropped_entries",
-		Description: "Held entries that the pipeline refused for good when they were flushed. [Alpha]",
+		Description: "Held entries that the pipeline refused for good when they were flushed, or did not take in time at shutdown. [Alpha]",
 		Unit:        "{entry}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,
