@@ -29,3 +29,11 @@ telemetry:
       sum:
         value_type: int
         monotonic: true
+    connector_apiserver_spans_unreadable_blocks:
+      enabled: true
+      description: Records of Trace blocks that gave no spans, because their body or start time could not be read.
+      stability: alpha
+      unit: "{block}"
+      sum:
+        value_type: int
+        monotonic: true

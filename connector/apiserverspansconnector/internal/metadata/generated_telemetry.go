@@ -23,11 +23,12 @@ func Tracer(settings component.TelemetrySettings) trace.Tracer {
 // TelemetryBuilder provides an interface for components to report telemetry
 // as defined in metadata and user config.
 type TelemetryBuilder struct {
-	meter                               metric.Meter
-	mu                                  sync.Mutex
-	registrations                       []metric.Registration
-	ConnectorApiserverSpansDroppedSpans metric.Int64Counter
-	ConnectorApiserverSpansSentSpans    metric.Int64Counter
+	meter                                   metric.Meter
+	mu                                      sync.Mutex
+	registrations                           []metric.Registration
+	ConnectorApiserverSpansDroppedSpans     metric.Int64Counter
+	ConnectorApiserverSpansSentSpans        metric.Int64Counter
+	ConnectorApiserverSpansUnreadableBlocks metric.Int64Counter
 }
 
 // TelemetryBuilderOption applies changes to default builder.
@@ -69,6 +70,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_connector_apiserver_spans_sent_spans",
 		metric.WithDescription("Spans that the traces pipeline accepted. [Alpha]"),
 		metric.WithUnit("{span}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ConnectorApiserverSpansUnreadableBlocks, err = builder.meter.Int64Counter(
+		"otelcol_connector_apiserver_spans_unreadable_blocks",
+		metric.WithDescription("Records of Trace blocks that gave no spans, because their body or start time could not be read. [Alpha]"),
+		metric.WithUnit("{block}"),
 	)
 	errs = errors.Join(errs, err)
 	return &builder, errs

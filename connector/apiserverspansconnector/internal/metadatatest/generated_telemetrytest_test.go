@@ -21,10 +21,14 @@ func TestSetupTelemetry(t *testing.T) {
 	defer tb.Shutdown()
 	tb.ConnectorApiserverSpansDroppedSpans.Add(context.Background(), 1)
 	tb.ConnectorApiserverSpansSentSpans.Add(context.Background(), 1)
+	tb.ConnectorApiserverSpansUnreadableBlocks.Add(context.Background(), 1)
 	AssertEqualConnectorApiserverSpansDroppedSpans(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualConnectorApiserverSpansSentSpans(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualConnectorApiserverSpansUnreadableBlocks(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 
