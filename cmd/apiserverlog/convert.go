@@ -65,6 +65,7 @@ func (c *converter) run(cmd *cobra.Command, arguments []string) error {
 			return err
 		}
 		defer sender.Close()
+		sender.OnNotice(func(message string) { notify(cmd.ErrOrStderr(), "%s", message) })
 		to = sender
 	} else if c.protocol != "" {
 		return errors.New("--otlp-protocol needs --otlp-endpoint")
@@ -89,7 +90,7 @@ func (c *converter) run(cmd *cobra.Command, arguments []string) error {
 	stopProgress()
 	printNotices(cmd.ErrOrStderr(), summary)
 	if errors.Is(err, send.ErrUnsupported) && c.only == "" {
-		return fmt.Errorf("%w\nfor a backend that takes one signal, add --only traces or --only logs", err)
+		return fmt.Errorf("%w\ncheck the endpoint; for a backend that takes one signal, add --only traces or --only logs", err)
 	}
 	if err == nil && c.endpoint != "" {
 		notify(cmd.ErrOrStderr(), "sent %s and %s", count(records, "record", "records"), count(spans, "span", "spans"))

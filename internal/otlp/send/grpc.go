@@ -3,10 +3,10 @@ package send
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"time"
 
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
@@ -38,18 +38,32 @@ func newGRPCConn(s settings) (*grpc.ClientConn, error) {
 func (c *channel) callGRPC(ctx context.Context, call grpcCall) error {
 	ctx = metadata.NewOutgoingContext(ctx, metadata.New(c.headers))
 	err := call(ctx, c.conn)
+	delay, hasRetryInfo := retryInfo(err)
 	switch status.Code(err) {
-	case codes.Unavailable, codes.Aborted:
+	case codes.Unavailable:
 		// Without this, gRPC's own back-off could fail the next try before it reconnects.
 		c.conn.ResetConnectBackoff()
-		return retryableError{error: err}
+		return retryableError{error: err, after: delay}
+	case codes.Canceled, codes.DeadlineExceeded, codes.Aborted, codes.OutOfRange, codes.DataLoss:
+		return retryableError{error: err, after: delay}
 	case codes.ResourceExhausted:
-		// OTLP retries this code only if the server says when, which it does in the details.
-		if len(status.Convert(err).Details()) > 0 {
-			return retryableError{error: err, after: time.Second}
+		// OTLP retries this code only if the server says that it can recover.
+		if hasRetryInfo {
+			return retryableError{error: err, after: delay}
 		}
 	case codes.Unimplemented:
-		return fmt.Errorf("%w: %w", ErrUnsupported, err)
+		return c.notFound(err)
 	}
 	return err
+}
+
+// retryInfo returns the wait that the server asks for in the details of an error.
+func retryInfo(err error) (delay time.Duration, found bool) {
+	for _, detail := range status.Convert(err).Details() {
+		info, ok := detail.(*errdetails.RetryInfo)
+		if ok {
+			return info.GetRetryDelay().AsDuration(), true
+		}
+	}
+	return 0, false
 }

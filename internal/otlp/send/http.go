@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -40,7 +40,7 @@ func (c *channel) post(ctx context.Context, request request, response response) 
 		return transportError(err)
 	}
 	defer answer.Body.Close()
-	return readAnswer(answer, response)
+	return c.readAnswer(answer, response)
 }
 
 func (c *channel) newPost(ctx context.Context, request request) (*http.Request, error) {
@@ -79,27 +79,33 @@ func compress(body []byte) []byte {
 	return compressed.Bytes()
 }
 
-// transportError marks a failure of the network as retryable. It drops the URL
-// that the HTTP client puts in its errors, because send names the host itself.
+// transportError marks a request that got no answer as retryable, unless the TLS settings are at fault.
+// It drops the URL that the HTTP client puts in its errors, because send names the host itself.
 func transportError(err error) error {
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err
 	}
-	if _, isNetwork := errors.AsType[*net.OpError](err); isNetwork {
-		return retryableError{error: err}
+	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, isNotTLS := errors.AsType[tls.RecordHeaderError](err)
+	if isUntrusted || isNotTLS || errors.Is(err, http.ErrSchemeMismatch) {
+		return err
 	}
-	return err
+	return retryableError{error: err}
 }
 
 // readAnswer fills response from a successful answer, and turns any other into an error.
-func readAnswer(answer *http.Response, response response) error {
+func (c *channel) readAnswer(answer *http.Response, response response) error {
 	body, err := io.ReadAll(io.LimitReader(answer.Body, maxResponseBytes))
 	succeeded := answer.StatusCode >= 200 && answer.StatusCode < 300
 	if !succeeded {
-		return statusError(answer, body)
+		return c.statusError(answer, body)
 	}
-	if err != nil || len(body) == 0 {
-		return err
+	if err != nil {
+		// The part that is missing may have been a rejection, and OTLP prefers a duplicate to a loss.
+		return retryableError{error: fmt.Errorf("reading the answer: %w", err)}
+	}
+	if len(body) == 0 {
+		return nil
 	}
 	contentType := answer.Header.Get("Content-Type")
 	switch {
@@ -114,17 +120,35 @@ func readAnswer(answer *http.Response, response response) error {
 }
 
 // statusError returns the error for an answer whose status is not a success.
-func statusError(answer *http.Response, body []byte) error {
+func (c *channel) statusError(answer *http.Response, body []byte) error {
 	err := fmt.Errorf("%s: %s", answer.Status, failureReason(answer, body))
 	switch answer.StatusCode {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		// A header that is missing, or that holds a date, leaves the usual back-off.
-		seconds, _ := strconv.Atoi(answer.Header.Get("Retry-After"))
-		return retryableError{error: err, after: time.Duration(seconds) * time.Second}
+		return retryableError{error: err, after: retryAfter(answer.Header, time.Now())}
 	case http.StatusNotFound:
-		return fmt.Errorf("%w at %s: %w", ErrUnsupported, answer.Request.URL.Path, err)
+		return c.notFound(fmt.Errorf("%s: %w", answer.Request.URL.Path, err))
 	}
 	return err
+}
+
+// retryAfter returns the wait that a Retry-After header asks for, in seconds or as a date. It is 0 if there is none.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	// For a number that is too large, ParseUint returns the largest of 32 bits, which a Duration can hold.
+	seconds, err := strconv.ParseUint(value, 10, 32)
+	if err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(seconds) * time.Second
+	}
+	date, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	// The date is by the server's clock, which may differ from this one.
+	serverNow, err := http.ParseTime(header.Get("Date"))
+	if err == nil {
+		now = serverNow
+	}
+	return max(date.Sub(now), 0)
 }
 
 // failureReason returns the message of the protobuf Status that OTLP servers send, or else the body as text.

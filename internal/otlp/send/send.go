@@ -15,10 +15,10 @@ import (
 	"google.golang.org/grpc"
 )
 
-// ErrUnsupported says that the backend does not take a signal at all.
-var ErrUnsupported = errors.New("the backend does not take this signal")
+// ErrUnsupported says that nothing at the endpoint serves a signal. The answer does not tell which of the two causes it has.
+var ErrUnsupported = errors.New("the endpoint is wrong, or the backend does not take this signal")
 
-// Sender sends both signals to one endpoint.
+// Sender sends both signals to one endpoint. One goroutine may use it at a time.
 type Sender struct{ logs, traces *channel }
 
 // New prepares to send, without connecting yet. protocol may be "".
@@ -34,6 +34,13 @@ func New(endpoint, protocol string) (*Sender, error) {
 		return nil, err
 	}
 	return &Sender{logs: logs, traces: traces}, nil
+}
+
+// OnNotice sets the function that is told of the backend's warnings and of long waits.
+// A message can hold the backend's own text.
+func (s *Sender) OnNotice(notify func(message string)) {
+	s.logs.notify = notify
+	s.traces.notify = notify
 }
 
 // Close drops the connections.
@@ -67,7 +74,7 @@ func (s *Sender) Logs(ctx context.Context, logs plog.Logs) error {
 		return err
 	}
 	partial := response.PartialSuccess()
-	return s.logs.rejection(partial.RejectedLogRecords(), partial.ErrorMessage())
+	return s.logs.partialSuccess(partial.RejectedLogRecords(), partial.ErrorMessage())
 }
 
 // Traces sends spans, in several requests if they are large. It may change traces.
@@ -95,5 +102,5 @@ func (s *Sender) Traces(ctx context.Context, traces ptrace.Traces) error {
 		return err
 	}
 	partial := response.PartialSuccess()
-	return s.traces.rejection(partial.RejectedSpans(), partial.ErrorMessage())
+	return s.traces.partialSuccess(partial.RejectedSpans(), partial.ErrorMessage())
 }
