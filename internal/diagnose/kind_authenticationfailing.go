@@ -21,7 +21,6 @@ const kindAuthenticationFailing = "authentication.failing"
 //
 // The log has the reason and the audit log has the client, so the two are matched by their times.
 type authenticationFailing struct {
-	ignoresAll
 	// reasons has the type of error as its subject.
 	reasons *signal
 	// refused has the user agent as its subject, and is labelled with the addresses. A 401 has no user.

@@ -14,7 +14,6 @@ const kindEncryptionFailing = "encryption.failing"
 //
 //	unable to transform key "/registry/secrets/a/b": failed get version from remote KMS provider: ...
 type encryptionFailing struct {
-	ignoresAll
 	// plugin is labelled with the provider, where the log names it.
 	plugin        *signal
 	undecryptable *signal

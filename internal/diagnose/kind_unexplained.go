@@ -188,7 +188,7 @@ func (k *unexplained) explain(a *analysis, s *slowdown) *finding {
 	operations := profile.NewCounter(maxCalls)
 	for _, row := range s.usage.rows {
 		if row.sum.harmed > 0 {
-			operations.Add(row.operation.String(), int64(row.sum.harmed))
+			operations.Add(row.String(), int64(row.sum.harmed))
 		}
 	}
 	if operations.Len() > 0 {
