@@ -7,9 +7,10 @@ import "time"
 type Incident struct {
 	Kind string `json:"kind"`
 	// Summary is one or two sentences that stand alone.
-	Summary string    `json:"summary"`
-	Start   time.Time `json:"start"`
-	End     time.Time `json:"end"`
+	Summary string `json:"summary"`
+	// Start and End are zero if no entry of the incident has a time.
+	Start time.Time `json:"start,omitzero"`
+	End   time.Time `json:"end,omitzero"`
 	// Basis is Shown or Inferred.
 	Basis    string     `json:"basis"`
 	Culprits []Culprit  `json:"culprits"`

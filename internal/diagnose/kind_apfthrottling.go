@@ -25,7 +25,8 @@ func newAPFThrottling() *apfThrottling { return &apfThrottling{throttled: newSig
 func (k *apfThrottling) seeRequest(r *request.Request) bool {
 	// Other 429s say why. Those of priority and fairness have no message, or only this one.
 	isRejected := r.Status == http.StatusTooManyRequests && (r.StatusMessage == "" || strings.Contains(r.StatusMessage, "Too many requests"))
-	if !isRejected && !(r.IsSlow() && r.Cause() == cause.Queue) {
+	wasQueued := r.IsSlow() && r.Cause() == cause.Queue
+	if !isRejected && !wasQueued {
 		return false
 	}
 	o := occurrenceOf(r)

@@ -87,7 +87,7 @@ func loopsIn(a *analysis, refusals *signal) []*episode {
 func isMostlyRefused(l *load, e *episode) bool {
 	var calls int64
 	for _, c := range l.calls {
-		if c.name() == e.subject && e.labels.Count(c.operation.String()) > 0 {
+		if c.name() == e.subject && e.labels.Count(c.String()) > 0 {
 			calls += c.count
 		}
 	}

@@ -18,7 +18,6 @@ const kindEtcdLeader = "etcd.leader"
 //	raft.node: e5743e3e96a5436e lost leader d05873a8ce60051 at term 3
 //	etcdserver: request timed out, possibly due to previous leader failure
 type etcdLeader struct {
-	ignoresAll
 	// losses are labelled with the member that was leader, where the log names it.
 	losses *signal
 	// failures are the losses that are failed calls.

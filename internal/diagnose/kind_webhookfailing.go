@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -108,7 +109,11 @@ func (k *webhookFailing) add(name string, o occurrence) bool {
 }
 
 func (k *webhookFailing) find(a *analysis) (findings []*finding) {
-	for _, webhooks := range groupByService(a.above(k.admission, leastFailedCalls)) {
+	failures := a.above(k.admission, leastFailedCalls)
+	if !a.isExcerpt {
+		failures = slices.DeleteFunc(failures, isHarmlessBurst)
+	}
+	for _, webhooks := range groupByService(failures) {
 		findings = append(findings, describeAdmissionFailure(a, webhooks))
 	}
 	for _, e := range a.aboveAfterStart(k.conversion, leastFailedCalls) {
@@ -118,6 +123,11 @@ func (k *webhookFailing) find(a *analysis) (findings []*finding) {
 		f.discountIfBrief(a)
 	}
 	return findings
+}
+
+// isHarmlessBurst reports whether the calls failed within one moment, and refused no request.
+func isHarmlessBurst(e *episode) bool {
+	return e.Length() < time.Second && e.labels.Count(failedClosed) == 0
 }
 
 var leastFailedCalls = threshold{count: 5, perMinute: 1}

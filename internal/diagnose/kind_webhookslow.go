@@ -68,7 +68,7 @@ func (k *webhookSlow) find(a *analysis) (findings []*finding) {
 // isCommon tells a slow webhook from the rare slow call of one that is called all the time.
 func isCommon(a *analysis, e *episode) bool {
 	during := a.load.usageDuring(e.Interval)
-	all := during.total(func(c *call) bool { return e.labels.Count(c.operation.String()) > 0 })
+	all := during.total(func(c *call) bool { return e.labels.Count(c.String()) > 0 })
 	return 20*e.count() >= int64(all.count)
 }
 
@@ -100,7 +100,7 @@ func inferSlowWebhook(a *analysis, e *episode) *finding {
 			slowOperations[row.operation] = true
 		}
 	}
-	own := during.total(func(c *call) bool { return c.operation.String() == e.subject })
+	own := during.total(func(c *call) bool { return c.String() == e.subject })
 	otherWrites := during.total(func(c *call) bool { return c.isWrite() && !slowOperations[c.operation] })
 	reads := during.total(func(c *call) bool { return c.verb == "get" })
 	isFast := func(c *cell) bool { return 10*c.slow <= c.count && 5*c.mean() <= own.mean() }
@@ -116,7 +116,7 @@ func inferSlowWebhook(a *analysis, e *episode) *finding {
 	f.nextStep = findWebhookStep
 	if !slices.ContainsFunc(a.slowdowns, func(s *slowdown) bool { return s.Overlaps(e.Interval, 0) }) {
 		for _, row := range during.rows {
-			if row.operation.String() == e.subject && row.sum.harmed > 0 {
+			if row.String() == e.subject && row.sum.harmed > 0 {
 				f.victims.add(row.name(), int64(row.sum.harmed), row.sum.senders...)
 			}
 		}

@@ -2,6 +2,7 @@ package diagnose_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -147,6 +148,21 @@ func TestSpellsCloseTogetherAreOneIncident(t *testing.T) {
 	require.Len(t, diagnosis.Incidents, 2)
 	checkTimes(t, diagnosis.Incidents[0], period{onset, onset + 5*time.Minute + 10*time.Second})
 	assert.Contains(t, diagnosis.Incidents[0].Evidence[0].Text, "2 spells")
+}
+
+func TestABurstOfCallsThatFailOpenIsNoIncident(t *testing.T) {
+	failingOpen := strings.Replace(deadWebhook, "failing closed", "failing open", 1)
+	assert.Empty(t, diagnoseLog(t, repeat(16, millisecond, failingOpen)).Incidents)
+	only(t, diagnoseLog(t, repeat(16, time.Second, failingOpen)), "webhook.failing")
+	only(t, diagnoseLog(t, repeat(16, millisecond, deadWebhook)), "webhook.failing")
+}
+
+func TestAnIncidentWithNoTimeIsGivenNone(t *testing.T) {
+	incident := only(t, diagnoseTexts(t, "Error: unknown flag: --insecure-port"), "server.failed")
+	encoded, err := json.Marshal(incident)
+	require.NoError(t, err)
+	assert.NotContains(t, string(encoded), `"start"`)
+	assert.NotContains(t, string(encoded), `"end"`)
 }
 
 func TestAFailureThatSeveralLinesReportCountsOnce(t *testing.T) {
