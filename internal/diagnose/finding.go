@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
-	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
@@ -106,93 +103,6 @@ func (f *finding) clientCulprit() string {
 	return ""
 }
 
-// addHarmDuring makes the finding the cause of all the slow and failed requests of some time,
-// also of those that are too scattered to make a slowdown.
-func (f *finding) addHarmDuring(a *analysis, during clock.Interval) {
-	all := &slowdown{harm: harm{Interval: during}}
-	for _, s := range a.slowdowns {
-		if s.Overlaps(during, 0) && s.Start >= during.Start-int64(causeSlack) && s.End <= during.End+int64(outlasting) {
-			all.Include(s.Start)
-			all.Include(s.End)
-		}
-	}
-	all.measure(a.load)
-	if all.count() > 0 {
-		f.addSlowdown(a, all)
-		f.counted = all.Interval
-	}
-}
-
-// addSlowdown makes the finding the cause of a slowdown.
-func (f *finding) addSlowdown(a *analysis, s *slowdown) {
-	if f.counted.Start <= s.Start && s.End <= f.counted.End && f.counted.End != 0 {
-		return
-	}
-	f.Include(s.Start)
-	f.Include(s.End)
-	f.size = max(f.size, s.count())
-	suffered := s.usage.victims()
-	if a.load.lostDetail {
-		suffered.total = max(suffered.total, int64(s.slow+s.failed))
-	}
-	f.victims.mergeExcept(&suffered, f.clientCulprit())
-
-	text := capitalize(describeHarm(&s.harm)) + " " + a.when(s.Interval)
-	if s.longest > 0 {
-		text += "; the longest took " + seconds(s.longest)
-	}
-	f.evidence = append(f.evidence, Evidence{Text: text + ".", File: s.place.File, Line: s.place.Line})
-	if file, others := s.byFile.loneSufferer(); others > 0 {
-		f.note("Only one server seems to suffer: they are in %s, while the %s in the other logs went well.", filepath.Base(file), words.Plural(others, "request"))
-	}
-	f.noteCauses(s)
-	if f.kind == kindEtcdSlow || f.kind == kindUnexplained {
-		noteGrowth(a.load, f, s)
-	}
-}
-
-func describeHarm(h *harm) string {
-	var parts []string
-	if h.slow > 0 {
-		parts = append(parts, words.Plural(int64(h.slow), "slow request"))
-	}
-	if h.failed > 0 {
-		parts = append(parts, words.Plural(int64(h.failed), "request")+" that ended with 5xx")
-	}
-	if h.blocks > 0 {
-		parts = append(parts, words.Plural(int64(h.blocks), "slow storage operation"))
-	}
-	return strings.Join(parts, " and ")
-}
-
-// noteCauses says what the requests of a slowdown waited on, and what those that do not show it probably did.
-func (f *finding) noteCauses(s *slowdown) {
-	var shown []string
-	for c := cause.Etcd; c < cause.Count; c++ {
-		if s.causes[c] > 0 {
-			shown = append(shown, words.Number(int64(s.causes[c]))+" on "+waitNames[c])
-		}
-	}
-	if len(shown) > 0 {
-		f.note("They show these waits: %s.", strings.Join(shown, ", "))
-	}
-	unknown := int64(s.causes[cause.Unknown])
-	if layer := probableWaits[f.kind]; layer != "" && unknown > 0 {
-		f.note("The log shows no cause for %s of them, which probably waited on %s.", words.Number(unknown), layer)
-	}
-}
-
-var waitNames = [cause.Count]string{
-	cause.Etcd: "etcd", cause.Webhook: "a webhook", cause.Cache: "the watch cache",
-	cause.Response: "the response", cause.Queue: "the priority queue", cause.Auth: "authentication or authorization",
-}
-
-// probableWaits says, for a kind of incident, what its slow requests wait on.
-var probableWaits = map[string]string{
-	kindEtcdDisk: "etcd", kindEtcdNetwork: "etcd", kindEtcdLeader: "etcd", kindEtcdUnreachable: "etcd", kindEtcdSlow: "etcd",
-	kindDatastoreSlow: "the datastore", kindWebhookSlow: "a webhook", kindAPFThrottling: "the priority queue",
-}
-
 // score ranks findings: a graver kind counts for more, and so does more harm, but ever less so.
 func (f *finding) score() float64 {
 	return f.gravity * math.Log2(2+float64(max(f.size, f.victims.total)))
@@ -243,31 +153,4 @@ func (f *finding) extent(a *analysis) string {
 		hit += " of " + words.Plural(int64(clients), "client")
 	}
 	return "It affected " + hit + " " + when + "."
-}
-
-// because appends a reason to a statement, if there is one.
-func because(statement, reason string) string {
-	if reason == "" {
-		return statement
-	}
-	return statement + " (" + strings.TrimRight(reason, ".") + ")"
-}
-
-// enumerate writes "a", "a and b", or "a, b and c".
-func enumerate(names []string) string {
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	last := len(names) - 1
-	return strings.Join(names[:last], ", ") + " and " + names[last]
-}
-
-func seconds(length time.Duration) string { return words.Seconds(length.Seconds()) }
-
-// capitalize is for our own words, which are ASCII. It must not be given a name from the log.
-func capitalize(text string) string {
-	if text == "" {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/apiserverlog/apiserverlog/internal/profile"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 	"github.com/apiserverlog/apiserverlog/internal/request/cause"
 	"github.com/apiserverlog/apiserverlog/internal/words"
@@ -131,13 +130,4 @@ func (k *webhookSlow) explain(a *analysis, s *slowdown) *finding {
 		return nil
 	}
 	return a.accountingFor(s, kindWebhookSlow)
-}
-
-// listNames names the first three of some counts.
-func listNames(counts []profile.Count) string {
-	names := slices.Clone(counts)
-	for i := range names {
-		names[i].Count = 1
-	}
-	return words.Counts(names, 3)
 }
