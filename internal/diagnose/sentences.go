@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/profile"
-
 	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 

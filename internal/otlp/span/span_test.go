@@ -123,17 +123,22 @@ func TestSpansAreTheSameWhenReadBackFromRecords(t *testing.T) {
 	longWatch := strings.NewReader(auditEvent("ResponseComplete", "watch", 500, 1000*time.Hour+123456789))
 	inputs, err := input.Find([]string{logtest.Testdata("recorded"), logtest.Testdata("forms"), "-"}, longWatch)
 	require.NoError(t, err)
+	both := span.Options{FromAudit: true, FromHTTPLog: true, MinDuration: request.Slow}
 	spans := 0
-	_, err = otlp.Convert(t.Context(), pipeline.Source{Inputs: inputs}, record.Options{}, func(batch otlp.Batch) error {
+	compare := func(batch otlp.Batch) error {
 		direct, err := (&ptrace.JSONMarshaler{}).MarshalTraces(batch.Traces)
 		require.NoError(t, err)
-		readBack, err := (&ptrace.JSONMarshaler{}).MarshalTraces(defaults.FromLogs(batch.Logs))
+		readBack, err := (&ptrace.JSONMarshaler{}).MarshalTraces(both.FromLogs(batch.Logs))
 		require.NoError(t, err)
 		assert.Equal(t, string(direct), string(readBack))
 		spans += batch.Traces.SpanCount()
 		return nil
-	})
-	require.NoError(t, err)
+	}
+	// Each input is converted alone, because only the command can see that another has an HTTP line's audit event.
+	for i := range inputs {
+		_, err = otlp.Convert(t.Context(), pipeline.Source{Inputs: inputs[i : i+1]}, record.Options{}, compare)
+		require.NoError(t, err)
+	}
 	assert.Greater(t, spans, 1000)
 }
 
