@@ -58,6 +58,9 @@ func printNotices(stderr io.Writer, s pipeline.Summary) {
 	if s.LimitsReached > 0 {
 		notify(stderr, "%s past a limit, and passed on in pieces or unparsed", count(s.LimitsReached, "record was", "records were"))
 	}
+	if s.Withheld > 0 {
+		notify(stderr, "%s bytes withheld, which may be part of an audit event's objects", count(s.Withheld, "record has", "records have"))
+	}
 	if len(s.Skipped) > 0 {
 		notify(stderr, "%s not text and skipped; the first: %s", count(int64(len(s.Skipped)), "file was", "files were"), s.Skipped[0])
 	}

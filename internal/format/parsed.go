@@ -37,6 +37,12 @@ type Parsed struct {
 	Stack string
 	// Limit is the limit that kept the entry from being read in full.
 	Limit limit.Name
+	// Rewritten says that Text is no longer the entry's own, which must not be shown.
+	Rewritten bool
+	// Withheld counts the bytes that were taken out of Text, because they may be part of an audit event's objects.
+	Withheld int
+	// Incomplete says that the entry is an audit event that is cut short.
+	Incomplete bool
 
 	// At most one of these four is set.
 	Block *traceblock.Block

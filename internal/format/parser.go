@@ -22,6 +22,9 @@ const maxStack = 256 << 10
 
 // Parser parses entries. It reuses its buffers, so one goroutine may use it at a time.
 type Parser struct {
+	// KeepAuditObjects leaves alone the objects in an event that is damaged, or quoted by another entry.
+	KeepAuditObjects bool
+
 	parsed Parsed
 	// clock and stamp date the entry that is being parsed.
 	clock *clock.Clock
@@ -41,6 +44,9 @@ func (p *Parser) Parse(text string, c *clock.Clock, stamp clock.Stamp) *Parsed {
 	p.clock = c
 	p.stamp = stamp
 	p.parsed.Form = p.parse(text)
+	if !p.KeepAuditObjects {
+		p.withholdObjects()
+	}
 	return &p.parsed
 }
 

@@ -17,6 +17,8 @@ const (
 	SourceCount Name = "sources"
 	HeldSize    Name = "held_bytes"
 	BatchSize   Name = "batch_size"
+	// AuditObjects says that bytes were withheld, because they may be part of an audit event's objects.
+	AuditObjects Name = "audit_objects"
 )
 
 // The limits' values.
@@ -51,7 +53,7 @@ const (
 // elsewhere can carry any name, and such text must not become a metric's label.
 func Known(name string) Name {
 	switch Name(name) {
-	case EntrySize, BlockLength, BlockNest, JSONShape, PairCount, OpenCount, SourceCount, HeldSize, BatchSize:
+	case EntrySize, BlockLength, BlockNest, JSONShape, PairCount, OpenCount, SourceCount, HeldSize, BatchSize, AuditObjects:
 		return Name(name)
 	}
 	return None

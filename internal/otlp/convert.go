@@ -32,6 +32,7 @@ type converted struct {
 
 // Convert reads saved logs, and calls consume with each batch in turn until that fails.
 func Convert(ctx context.Context, source pipeline.Source, options record.Options, consume func(Batch) error) (pipeline.Summary, error) {
+	source.KeepAuditObjects = options.KeepAuditObjects
 	lines := newHTTPLines(source)
 	var consumeErr error
 	prepare := func(batch *pipeline.Batch) converted { return write(batch, options) }

@@ -55,16 +55,25 @@ func Parse(framed read.Batch, parser *format.Parser, settings clock.Settings) *B
 	batch := &Batch{Path: framed.Path}
 	for _, group := range framed.Groups {
 		c := newClock(group.Evidence, settings)
-		entries := make([]Entry, len(group.Entries))
-		for i := range entries {
-			entries[i].parse(&group.Entries[i], parser, &c)
+		entries := make([]Entry, 0, len(group.Entries))
+		for k := range group.Entries {
+			raw := &group.Entries[k]
+			remains := parser.KeepAuditObjects || raw.Withhold()
+			if !remains {
+				continue
+			}
+			i := len(entries)
+			entries = entries[:i+1]
+			entries[i].parse(raw, parser, &c)
 			if entries[i].Part != nil {
 				entries[i].Part.Place = request.Place{File: framed.Path, Line: entries[i].Raw.Line}
 			}
 			batch.Stats.Reach(entries[i].Raw.Limit)
 			batch.Stats.Count(&entries[i].Parsed, entries[i].Raw.Incomplete)
 		}
-		batch.Groups = append(batch.Groups, Group{Origin: group.Origin, Entries: entries})
+		if len(entries) > 0 {
+			batch.Groups = append(batch.Groups, Group{Origin: group.Origin, Entries: entries})
+		}
 	}
 	return batch
 }
@@ -80,6 +89,7 @@ func newClock(evidence clock.Evidence, settings clock.Settings) clock.Clock {
 func (e *Entry) parse(raw *entry.Entry, parser *format.Parser, c *clock.Clock) {
 	e.Raw = raw
 	e.Parsed = parser.Parse(raw.Text, c, clock.Stamp{UnixNano: raw.Time}).Clone()
+	raw.Text = e.Text // The parser may have withheld some of it.
 	var part request.Part
 	if part.Read(&e.Parsed) {
 		part.MarkPiece(raw.Incomplete, raw.Limit)

@@ -21,6 +21,8 @@ const maxWorkers = 4
 type Source struct {
 	Inputs []input.Input
 	Clock  clock.Settings
+	// KeepAuditObjects passes on the text of audit events that cannot be parsed, with whatever objects it holds.
+	KeepAuditObjects bool
 	// Progress counts the bytes read from the inputs. It may be nil.
 	Progress *atomic.Int64
 }
@@ -74,7 +76,7 @@ func run[Result any](ctx context.Context, source Source, readAll readOrder, prep
 		readAll(&reader, ctx, source)
 	})
 	for range workers {
-		running.Go(func() { work(toParse, source.Clock, prepare) })
+		running.Go(func() { work(toParse, source, prepare) })
 	}
 	summary, consumeErr := consumeInOrder(inOrder, consume, cancel)
 	running.Wait()
@@ -86,10 +88,10 @@ func run[Result any](ctx context.Context, source Source, readAll readOrder, prep
 	return summary, errors.Join(errors.Join(reader.errs...), ctx.Err())
 }
 
-func work[Result any](jobs <-chan *job[Result], settings clock.Settings, prepare func(*Batch) Result) {
-	var parser format.Parser
+func work[Result any](jobs <-chan *job[Result], source Source, prepare func(*Batch) Result) {
+	parser := format.Parser{KeepAuditObjects: source.KeepAuditObjects}
 	for j := range jobs {
-		j.parsed = Parse(j.framed, &parser, settings)
+		j.parsed = Parse(j.framed, &parser, source.Clock)
 		j.parsed.Context = j.context
 		j.result = prepare(j.parsed)
 		close(j.done)

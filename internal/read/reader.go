@@ -12,6 +12,7 @@ package read
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -55,13 +56,19 @@ var queues = sync.Pool{New: func() any { return new(queue) }}
 func New(path string, state State) *Reader {
 	path = strings.ToValidUTF8(path, "\uFFFD")
 	r := &Reader{
-		Framer: entry.Framer{Position: state.Position},
+		Framer: entry.Framer{Position: state.Position, IsAuditLog: NamesAuditLog(path)},
 		Clock:  clock.Clock{Evidence: state.Clock, Now: time.Now()},
 		path:   path,
 		origin: envelope.FromPath(path),
 	}
 	r.Emit = r.push
 	return r
+}
+
+// NamesAuditLog reports whether a path is that of an audit log, such as audit.log or audit-2026-04-07T00-52-13.503.log.gz.
+func NamesAuditLog(path string) bool {
+	name := filepath.Base(path)
+	return strings.Contains(name, "audit") && strings.Contains(name, ".log")
 }
 
 // Clone returns a Reader that can read on while r stays as it is.

@@ -77,6 +77,7 @@ func (s *Stream) ReadAll(evidence clock.Evidence, emit func(Batch)) error {
 	defer r.Recycle()
 
 	b := s.buffer
+	r.IsAuditLog = r.IsAuditLog || s.showsAuditLog()
 	// isAll says that the buffer holds all the text that there is for now.
 	isAll := false
 	for len(b.data) > 0 || !b.ended {
@@ -99,6 +100,21 @@ func (s *Stream) ReadAll(evidence clock.Evidence, emit func(Batch)) error {
 	r.Flush()
 	emitEach(r.AllBatches(), emit)
 	return s.failure()
+}
+
+// showsAuditLog reports whether the start of the text has the end of an audit event, with no export's quoting.
+func (s *Stream) showsAuditLog() bool {
+	if !s.input.IsPipe {
+		head := s.Peek(entry.RunBytes)
+		// An event's objects can go on for long after a cut.
+		if bytes.IndexByte(head, '\n') < 0 {
+			s.Head()
+		}
+	}
+	head := s.buffer.data
+	_, after, found := bytes.Cut(head, []byte(`"stageTimestamp":`))
+	isIndented := bytes.HasPrefix(after, []byte(" "))
+	return found && (!isIndented || head[0] == ' ')
 }
 
 // frameNext frames the next run or export in the buffer, and reports whether there was one.

@@ -19,7 +19,7 @@ attributes:
   limit:
     description: The limit that was reached.
     type: string
-    enum: [entry_size, block_lines, block_depth, json_shape, pairs, open_entries, sources, held_bytes, batch_size]
+    enum: [entry_size, block_lines, block_depth, json_shape, pairs, open_entries, sources, held_bytes, batch_size, audit_objects]
 
 telemetry:
   metrics:

@@ -4,7 +4,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/audit"
+	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
 const (
@@ -14,6 +17,8 @@ const (
 	bracesPerEntry = 4
 	// attributesPerEntry is how many copied attributes count as one more entry.
 	attributesPerEntry = 16
+	// smallCost is the most that is paid without a closer look at the text.
+	smallCost = 8
 )
 
 // Budget is what the records of one batch may still expand into. A small body can hold a great many entries.
@@ -35,11 +40,26 @@ func (b *Budget) spendEntries(text string, attributeCount int) (affordable bool)
 		// A single line is free, with or without its line break.
 		return true
 	}
+	// The brackets of an audit event's objects are no entries. Telling that takes a pass over the text.
+	if (cost > smallCost || cost > b.entries) && isOneAuditEvent(text) {
+		return true
+	}
 	if cost > b.entries {
 		return false
 	}
 	b.entries -= cost
 	return true
+}
+
+// isOneAuditEvent reports whether text is one line that holds one event, after any prefix of a container runtime.
+func isOneAuditEvent(text string) bool {
+	line := envelope.Line{Text: strings.TrimSpace(text)}
+	line.Unwrap()
+	if !audit.Starts(line.Text) || strings.Contains(line.Text, "\n") {
+		return false
+	}
+	length, _ := jsontext.Span(line.Text)
+	return length < 0 || length == len(line.Text)
 }
 
 // estimateExtraEntries returns about how many entries a text can hold after its first.

@@ -89,6 +89,8 @@ const (
 	Limit      = "apiserver.log.limit"
 	Prefix     = "apiserver.log.prefix"
 	Stage      = "apiserver.log.stage"
+	Withheld   = "apiserver.log.withheld_bytes"
+	AuditPiece = "apiserver.log.audit_piece"
 )
 
 // Event names that come from an entry's form. The catalogue holds the rest.

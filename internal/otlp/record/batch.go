@@ -24,6 +24,9 @@ const (
 	StageParsed = "parsed"
 )
 
+// auditPieceNames are the values of attr.AuditPiece, by which the receiver tells the processor what to withhold.
+var auditPieceNames = [...]string{entry.PartOfEvent: "event", entry.PossibleObject: "object"}
+
 // Entries builds a batch of unparsed entries, with a resource for each origin.
 func Entries(batch read.Batch, observed time.Time) plog.Logs {
 	logs := plog.NewLogs()
@@ -36,7 +39,11 @@ func Entries(batch read.Batch, observed time.Time) plog.Logs {
 		records := scope.LogRecords()
 		records.EnsureCapacity(len(group.Entries))
 		for i := range group.Entries {
-			AddEntry(records, &group.Entries[i], observed)
+			e := &group.Entries[i]
+			r := AddEntry(records, e, observed)
+			if e.AuditPiece != entry.NoAuditPiece {
+				r.Attributes().PutStr(attr.AuditPiece, auditPieceNames[e.AuditPiece])
+			}
 		}
 	}
 	return logs
@@ -69,6 +76,7 @@ func SetEntry(r plog.LogRecord, e *entry.Entry) {
 	if e.Prefix != "" || e.Incomplete || e.Limit != "" {
 		describe.Text(r.Attributes(), attr.Prefix, strings.ToValidUTF8(e.Prefix, "\uFFFD"))
 		describe.Damage(r.Attributes(), e.Incomplete, e.Limit)
+		describe.Int(r.Attributes(), attr.Withheld, e.Withheld)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
@@ -28,7 +29,9 @@ func (p *Parser) Parse(r plog.LogRecord, c *clock.Clock, stamp clock.Stamp) form
 		p.Stats.Entries[format.FormUnknown]++
 		return format.FormUnknown
 	}
+	p.formats.KeepAuditObjects = p.KeepAuditObjects
 	parsed := p.formats.Parse(r.Body().Str(), c, stamp)
+	p.removeShippedObjects(r, parsed)
 	isPiece := parsed.Block != nil && describe.BoolOf(r.Attributes(), attr.Incomplete)
 	p.Stats.Count(parsed, isPiece)
 	if p.part.Read(parsed) {
@@ -42,11 +45,56 @@ func (p *Parser) Parse(r plog.LogRecord, c *clock.Clock, stamp clock.Stamp) form
 // ParseEntries parses a scope that Entries built.
 func (p *Parser) ParseEntries(resource pcommon.Resource, scope plog.ScopeLogs, settings clock.Settings, now time.Time) {
 	c := clock.Clock{Evidence: evidenceOf(scope, now), Settings: settings, Now: now}
-	for _, r := range scope.LogRecords().All() {
+	scope.LogRecords().RemoveIf(func(r plog.LogRecord) bool {
+		remains := p.withholdAuditPiece(r)
+		if !remains {
+			return true
+		}
 		p.Stats.Reach(limit.Known(describe.TextOf(r.Attributes(), attr.Limit)))
 		p.Parse(r, &c, clock.Stamp{UnixNano: int64(r.Timestamp())})
-	}
+		return false
+	})
 	MarkParsed(resource, scope)
+}
+
+// withholdAuditPiece does what entry.Entry.Withhold does, for an entry that the receiver has marked.
+func (p *Parser) withholdAuditPiece(r plog.LogRecord) (remains bool) {
+	name := describe.TextOf(r.Attributes(), attr.AuditPiece)
+	if name == "" {
+		return true
+	}
+	r.Attributes().Remove(attr.AuditPiece)
+	if p.KeepAuditObjects {
+		return true
+	}
+	if name == auditPieceNames[entry.PartOfEvent] {
+		return false
+	}
+	piece := entry.Entry{Text: r.Body().Str(), AuditPiece: entry.PossibleObject}
+	piece.Withhold()
+	SetEntry(r, &piece)
+	return true
+}
+
+// removeShippedObjects removes the copies of an audit event's objects that a shipper has put in a record's attributes.
+func (p *Parser) removeShippedObjects(r plog.LogRecord, parsed *format.Parsed) {
+	attributes := r.Attributes()
+	if p.KeepAuditObjects || attributes.Len() == 0 {
+		return
+	}
+	if original, kept := attributes.Get(attr.Original); kept {
+		_, wasWithheld := attributes.Get(attr.Withheld)
+		hasObjects := parsed.Audit != nil && len(parsed.Audit.Objects) > 0
+		if wasWithheld || hasObjects || parsed.Withheld > 0 {
+			original.SetStr(parsed.WithoutAuditObjects())
+		} else {
+			// The original is that of a whole body, which may have held other entries.
+			withholdFromText(original, original.Str())
+		}
+	}
+	if parsed.Audit != nil || parsed.Form == format.FormUnknown || parsed.Withheld > 0 {
+		removeObjects(attributes, false)
+	}
 }
 
 // evidenceOf falls back on a guess if the scope's clock was lost or damaged on its way.

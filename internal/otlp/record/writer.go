@@ -50,7 +50,8 @@ func (w *Writer) Write(r plog.LogRecord, parsed *format.Parsed, part *request.Pa
 	w.attributes = r.Attributes()
 	w.jsonBudget = limit.JSONValues
 	writeFields(r, parsed)
-	describe.Text(w.attributes, attr.Limit, string(parsed.Limit))
+	describe.Damage(w.attributes, parsed.Incomplete, parsed.Limit)
+	describe.Int(w.attributes, attr.Withheld, parsed.Withheld)
 	switch {
 	case parsed.Block != nil:
 		w.writeBlock(r, parsed, part)
@@ -79,7 +80,7 @@ func writeFields(r plog.LogRecord, parsed *format.Parsed) {
 	if parsed.Event != "" {
 		r.SetEventName(parsed.Event)
 	}
-	if parsed.Message != parsed.Text {
+	if parsed.Message != parsed.Text || parsed.Rewritten {
 		r.Body().SetStr(parsed.Message)
 	}
 }
@@ -152,18 +153,6 @@ func (w *Writer) writeAudit(r plog.LogRecord, parsed *format.Parsed, part *reque
 	describe.Latencies(w.attributes, part, &w.latencyKeys)
 	if w.KeepAuditObjects {
 		w.writePairs(&w.auditKeys, attr.AuditPrefix, event.Objects)
-	} else if len(event.Objects) > 0 {
-		w.removeShippedObjects(parsed)
-	}
-}
-
-// removeShippedObjects removes the copies of an audit event's objects that a shipper has made.
-func (w *Writer) removeShippedObjects(parsed *format.Parsed) {
-	for _, object := range parsed.Audit.Objects {
-		w.attributes.Remove(object.Key)
-	}
-	if original, ok := w.attributes.Get(attr.Original); ok {
-		original.SetStr(parsed.WithoutAuditObjects())
 	}
 }
 

@@ -43,7 +43,7 @@ func (tx *transaction) buildBatch(parser *record.Parser) plog.Logs {
 	}
 	parseWholeEntries(parser, logs, tx.settings, tx.now)
 
-	tx.drainReaders()
+	tx.drainReaders(parser.KeepAuditObjects)
 	tx.appendOutputs(logs, parser)
 	// A Reader must be recycled before it is stored, because the next transaction clones it.
 	for i := range tx.sources {
@@ -53,11 +53,15 @@ func (tx *transaction) buildBatch(parser *record.Parser) plog.Logs {
 }
 
 // drainReaders adds the finished entries to the outputs, and puts all in the order in which they began.
-func (tx *transaction) drainReaders() {
+func (tx *transaction) drainReaders(keepAuditObjects bool) {
 	for i := range tx.sources {
 		source := &tx.sources[i]
 		entries := source.reader.Drain(tx.now)
 		for k := range entries {
+			remains := keepAuditObjects || entries[k].Withhold()
+			if !remains {
+				continue
+			}
 			tx.outputs = append(tx.outputs, output{mark: entries[k].Mark, source: source, entry: &entries[k]})
 		}
 	}
@@ -89,6 +93,7 @@ func (tx *transaction) appendOutputs(logs plog.Logs, parser *record.Parser) {
 		to := records.AppendEmpty()
 		if out.entry == nil {
 			passOn(tx.lineAt(out.mark), to, &parser.Stats)
+			parser.CleanUnparsed(to)
 		} else {
 			tx.parseEntry(out, from.record, to, parser)
 		}
@@ -161,8 +166,9 @@ func (tx *transaction) parseEntry(out output, from, to plog.LogRecord, parser *r
 
 	// A record that was not understood keeps the body that it came with, such as a map.
 	first := tx.lineAt(out.mark)
-	if first != nil && isWholeContent(out.entry, &first.content) {
+	if first != nil && isWholeContent(out.entry, &first.content) && to.Body().Str() == out.entry.Text {
 		copyUnchanged(from, to)
+		parser.CleanUnparsed(to)
 	}
 }
 

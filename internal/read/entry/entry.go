@@ -1,6 +1,7 @@
 package entry
 
 import (
+	"github.com/apiserverlog/apiserverlog/internal/format/audit"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
@@ -17,6 +18,10 @@ type Entry struct {
 	Incomplete bool
 	// Limit names the limit that made the Framer emit the entry early, if one did.
 	Limit limit.Name
+	// AuditPiece marks text that may hold an audit event's objects, and cannot be parsed to take them out.
+	AuditPiece AuditPiece
+	// Withheld counts the bytes that were left out of Text for that reason.
+	Withheld int
 	// Dated says that the entry is of a kind that prints a full date.
 	Dated bool
 	// Mark is the caller's label for the text in which the entry began.
@@ -33,4 +38,27 @@ type Entry struct {
 func (e *Entry) cutShort(cause limit.Name) {
 	e.Incomplete = true
 	e.Limit = cause
+}
+
+// AuditPiece says how an entry belongs to an audit event that did not come in one piece.
+type AuditPiece uint8
+
+const (
+	// NoAuditPiece is any other entry.
+	NoAuditPiece AuditPiece = iota
+	// PartOfEvent is text of an event that is also emitted without its objects, as an entry of its own.
+	PartOfEvent
+	// PossibleObject is text that cannot be told from the inside of an object.
+	PossibleObject
+)
+
+// Withhold takes the text out of an AuditPiece. It returns false if another entry stands for this one.
+func (e *Entry) Withhold() (remains bool) {
+	if e.AuditPiece == PossibleObject {
+		e.Withheld = len(e.Text)
+		e.Text = audit.Notice(e.Withheld)
+		e.Limit = limit.AuditObjects
+		e.AuditPiece = NoAuditPiece
+	}
+	return e.AuditPiece != PartOfEvent
 }

@@ -13,6 +13,7 @@ const fewOpen = 8
 
 // Pause emits the entries that look whole, because no more text is at hand.
 func (f *Framer) Pause() {
+	f.pauseCutEvent()
 	for i := 0; i < len(f.open); {
 		if f.open[i].expects.unfinished() {
 			i++
@@ -27,6 +28,7 @@ func (f *Framer) Flush() {
 	for len(f.fragments) > 0 {
 		f.finishFragment(0)
 	}
+	f.pauseCutEvent()
 	for i := range f.open {
 		p := &f.open[i]
 		// An old block often has no END, and its lines are known by their number anyway.

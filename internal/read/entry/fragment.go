@@ -2,6 +2,7 @@ package entry
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
@@ -30,6 +31,7 @@ func (f *Framer) joinFragment(l *envelope.Line) (whole bool) {
 	p := &f.fragments[i]
 	p.add("", l.Text)
 	p.lastMark = f.endMark
+	p.midLine = f.midLine
 	if l.Partial {
 		if p.size() > limit.EntryBytes {
 			f.finishFragment(i)
@@ -55,6 +57,7 @@ func (f *Framer) beginFragments(l *envelope.Line) {
 		Entry:      Entry{Text: l.Text, Time: l.Time, Origin: l.Origin, Mark: f.mark, Line: f.lineNumber, lastMark: f.mark},
 		lastLine:   f.lineCount,
 		maybeWhole: l.MaybeWhole,
+		midLine:    f.midLine,
 	})
 }
 
@@ -70,9 +73,18 @@ func (f *Framer) finishFragment(i int) {
 	f.mark = p.Mark
 	f.endMark = p.lastMark
 	line := envelope.Line{Text: p.text(), Time: p.Time, Origin: p.Origin}
-	if p.maybeWhole && p.Limit == limit.None {
+	isWhole := p.maybeWhole && p.Limit == limit.None
+	piece := line
+	piece.Partial = !isWhole || !strings.HasSuffix(line.Text, "}")
+	savedMidLine := f.midLine
+	f.midLine = p.midLine
+	taken := f.takeAuditLine(&piece)
+	f.midLine = savedMidLine
+	switch {
+	case taken:
+	case isWhole:
 		f.addLine(&line)
-	} else {
+	default:
 		f.addTruncated(&line, p.Limit)
 	}
 	f.mark = savedMark

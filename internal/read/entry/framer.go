@@ -12,6 +12,8 @@ type Framer struct {
 	// Shared says that lines of several writers can be mixed with nothing to
 	// tell them apart, so that a new entry does not end an unfinished one.
 	Shared bool
+	// IsAuditLog says that the source is known to hold audit events, so its first line may be the rest of one.
+	IsAuditLog bool
 	Position
 
 	// open holds the entries that may get more lines, oldest first.
@@ -30,6 +32,10 @@ type Framer struct {
 	// replaying is set while ambiguous lines are read for the second time.
 	replaying bool
 	lineCount int
+	// midLine says that the line being read is the last of a run, and has no line break.
+	midLine bool
+	// sawLine says that the source's first line, apart from those on stderr, has been read.
+	sawLine bool
 }
 
 // Position is what a Framer needs to know of the text before its own.
@@ -43,6 +49,9 @@ type Position struct {
 	Begun bool `json:"begun,omitempty"`
 	// MidEntry says that the last entry was emitted unfinished.
 	MidEntry bool `json:"mid_entry,omitempty"`
+	// CutEvent and Indented say that the text ended inside an audit event.
+	CutEvent *CutEvent `json:"cut_event,omitempty"`
+	Indented Indented  `json:"indented,omitzero"`
 
 	// section caches the origin that sectionBanner names.
 	section       envelope.Origin

@@ -18,6 +18,7 @@ func (f *Framer) Clone() Framer {
 	clone := *f
 	clone.open = slices.Clone(f.open)
 	clone.fragments = slices.Clone(f.fragments)
+	clone.CutEvent = f.CutEvent.clone()
 	return clone
 }
 
@@ -25,6 +26,7 @@ func (f *Framer) Clone() Framer {
 // One of these is emitted too once it has had no new line for idle, or has been held for several times that.
 func (f *Framer) Hold(now time.Time, idle time.Duration) {
 	f.holdFragments(now.UnixNano(), idle)
+	f.pauseCutEvent()
 	f.holdEntries(now.UnixNano(), idle)
 	f.MidEntry = false
 	// Neither of these may keep the batch in memory.
@@ -109,7 +111,7 @@ func (f *Framer) Waiting() bool { return len(f.open)+len(f.fragments) > 0 }
 
 // Unfinished reports whether the last entry or line of some origin visibly goes on.
 func (f *Framer) Unfinished() bool {
-	return len(f.fragments) > 0 || slices.ContainsFunc(f.open, func(p pending) bool {
+	return f.CutEvent != nil || len(f.fragments) > 0 || slices.ContainsFunc(f.open, func(p pending) bool {
 		return !p.interrupted && p.expects.unfinished()
 	})
 }

@@ -17,7 +17,7 @@ type pending struct {
 	// interrupted says that a later entry of the same origin has begun,
 	// so only a line that is plainly this entry's may join it.
 	interrupted bool
-	// midLine says that the last line of a block broke off inside a field.
+	// midLine says that the last line of a block broke off inside a field, or that a run ended inside the last fragment.
 	midLine bool
 	// maybeWhole says that a fragment may in fact be a whole line.
 	maybeWhole bool

@@ -44,6 +44,9 @@ func (f *Framer) SkipLines(lineBreaks int) { f.lineBreaks += lineBreaks }
 // write splits text into lines and JSON documents, and unwraps them.
 // The lines of a run are marked with mark plus their offset, and those of a body with mark itself.
 func (f *Framer) write(text string, mark int, isRun bool) {
+	if f.Begun && len(f.fragments) == 0 {
+		f.sawLine = true // An earlier Framer may have read it.
+	}
 	l := &f.line
 	tryIndented := true
 	for rest := text; rest != ""; {
@@ -55,6 +58,16 @@ func (f *Framer) write(text string, mark int, isRun bool) {
 		}
 		f.endMark = f.mark
 		raw, after, terminated := strings.Cut(rest, "\n")
+		if isRun && f.CutEvent != nil && f.CutEvent.MidLine {
+			f.midLine = !terminated
+			continued := f.continueMidLine(raw)
+			if continued {
+				f.endLine(terminated)
+				rest = after
+				continue
+			}
+		}
+		f.midLine = false
 		line := envelope.Tidy(raw)
 
 		switch {
@@ -87,6 +100,7 @@ func (f *Framer) write(text string, mark int, isRun bool) {
 		isOnlyLine := isFirst && isLast && (!isRun || !f.Begun)
 		inLongLine := isRun && (!terminated || (isFirst && f.MidEntry))
 		flattened := !l.Wrapped && (isOnlyLine || inLongLine) && looksFlattened(l.Text, inLongLine || !f.Begun)
+		f.midLine = isRun && !terminated
 		f.addUnwrapped(l, flattened)
 		f.endLine(terminated)
 		rest = after
@@ -98,6 +112,7 @@ func (f *Framer) endLine(terminated bool) {
 	if terminated {
 		f.lineBreaks++
 	}
+	f.midLine = false
 }
 
 func opensJSON(c byte) bool { return c == '{' || c == '[' }
@@ -154,11 +169,21 @@ func (f *Framer) addRecord(record *envelope.Line) {
 
 // addUnwrapped takes a line or a fragment. flattened says that it is known to be several lines in one.
 func (f *Framer) addUnwrapped(l *envelope.Line, flattened bool) {
+	if f.CutEvent != nil {
+		continued := f.continueCutEvent(l)
+		if continued {
+			return
+		}
+	}
 	if l.Partial || len(f.fragments) > 0 {
 		whole := f.joinFragment(l)
 		if !whole {
 			return
 		}
+	}
+	taken := f.takeAuditLine(l)
+	if taken {
+		return
 	}
 	isLong := len(l.Text) > longLine && !l.Wrapped
 	// What squeezed the spaces of a header, such as a web page, may have taken the line breaks too.

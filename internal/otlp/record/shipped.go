@@ -1,0 +1,100 @@
+package record
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/audit"
+	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
+)
+
+// gzipPeekBytes is how much of a compressed body is searched for an audit event.
+const gzipPeekBytes = 16 << 10
+
+// CleanUnparsed takes the objects of audit events out of a shipper's record that passes on unparsed.
+func (w *Writer) CleanUnparsed(r plog.LogRecord) {
+	if w.KeepAuditObjects {
+		return
+	}
+	withheld := removeObjects(r.Attributes(), false) + withholdFromValue(r.Body(), false)
+	if withheld == 0 {
+		return
+	}
+	r.Attributes().PutInt(attr.Withheld, int64(withheld))
+	if _, hasLimit := r.Attributes().Get(attr.Limit); !hasLimit {
+		r.Attributes().PutStr(attr.Limit, string(limit.AuditObjects))
+	}
+	w.Stats.Reach(limit.AuditObjects)
+}
+
+// removeObjects removes the objects that a shipper has decoded or copied, at any depth, and returns about how large they were.
+// inGKE says that the map is the payload of GKE's audit log, which names them request and response.
+func removeObjects(from pcommon.Map, inGKE bool) (withheld int) {
+	from.RemoveIf(func(key string, value pcommon.Value) bool {
+		isGKEObject := inGKE && (key == "request" || key == "response")
+		if isGKEObject || namesObject(key) {
+			withheld += len(value.AsString())
+			return true
+		}
+		withheld += withholdFromValue(value, key == "protoPayload")
+		return false
+	})
+	return withheld
+}
+
+// namesObject also matches the keys of a shipper that flattens maps, such as log_requestObject.data.password.
+func namesObject(key string) bool {
+	if !strings.Contains(key, "Object") {
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(key, func(r rune) bool { return r == '.' || r == '_' }) {
+		if audit.IsObjectKey(word) {
+			return true
+		}
+	}
+	return false
+}
+
+func withholdFromValue(value pcommon.Value, inGKE bool) (withheld int) {
+	switch value.Type() {
+	case pcommon.ValueTypeStr:
+		return withholdFromText(value, value.Str())
+	case pcommon.ValueTypeBytes:
+		return withholdFromBytes(value)
+	case pcommon.ValueTypeMap:
+		return removeObjects(value.Map(), inGKE)
+	case pcommon.ValueTypeSlice:
+		for _, element := range value.Slice().All() {
+			withheld += withholdFromValue(element, false)
+		}
+	}
+	return withheld
+}
+
+func withholdFromText(value pcommon.Value, text string) int {
+	safe, withheld := audit.Withhold(text)
+	if withheld > 0 {
+		value.SetStr(strings.ToValidUTF8(safe, "\uFFFD"))
+	}
+	return withheld
+}
+
+func withholdFromBytes(value pcommon.Value) int {
+	raw := value.Bytes().AsRaw()
+	reader, err := gzip.NewReader(bytes.NewReader(raw))
+	if err != nil {
+		return withholdFromText(value, string(raw))
+	}
+	head, _ := io.ReadAll(io.LimitReader(reader, gzipPeekBytes)) // A damaged body still shows its start.
+	if !audit.Mentions(string(head)) {
+		return 0
+	}
+	value.SetStr(audit.Notice(len(raw)))
+	return len(raw)
+}

@@ -1,0 +1,77 @@
+package entry
+
+import (
+	"strings"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/audit"
+	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
+)
+
+// Indented finds the objects in audit events that are spread over many lines, as JSON or YAML,
+// in an export that is cut short or of a kind that no wrapper knows:
+//
+//	"requestObject": {
+//	  "kind": "Secret"
+//	},
+//
+// It is stored in checkpoints: never rename a key.
+type Indented struct {
+	// InObject says that the last line was part of an object, whose key has Indent
+	// spaces before it, and of whose brackets Depth are open.
+	InObject bool `json:"in_object,omitempty"`
+	Indent   int  `json:"indent,omitempty"`
+	Depth    int  `json:"depth,omitempty"`
+	// InGKE says that the lines are of GKE's audit log, which names the objects request and response.
+	InGKE bool `json:"in_gke,omitempty"`
+}
+
+// take reads the next line, and reports whether it is part of an object.
+func (s *Indented) take(line string) bool {
+	text := strings.TrimLeft(line, " \t")
+	indent := len(line) - len(text)
+	inBrackets := s.Depth > 0 && indent >= s.Indent && mayBeInsideEvent(line)
+	if s.InObject && (inBrackets || indent > s.Indent) {
+		if s.Depth > 0 {
+			s.Depth += bracketsOpened(text)
+		}
+		return true
+	}
+
+	key, _, isMember := strings.Cut(text[:min(len(text), len(`"responseObject" :`))], ":")
+	key = strings.Trim(key, `" `)
+	if isMember && key == "protoPayload" {
+		s.InGKE = true
+	}
+	isGKEObject := s.InGKE && (key == "request" || key == "response")
+	s.InObject = isMember && (audit.IsObjectKey(key) || isGKEObject)
+	if s.InObject {
+		s.Indent = indent
+		s.Depth = bracketsOpened(text)
+	}
+	return s.InObject
+}
+
+// beginInside takes all lines up to the next that has no indent for part of an object, if the first is indented.
+func (s *Indented) beginInside(firstLine string) {
+	*s = Indented{InObject: firstLine[0] == ' ' || firstLine[0] == '\t'}
+}
+
+// bracketsOpened returns how many more brackets a line opens than it closes.
+func bracketsOpened(line string) int {
+	opened := 0
+	for i := 0; i < len(line); i++ {
+		switch line[i] {
+		case '"':
+			n := jsontext.QuotedLen(line[i:])
+			if n < 0 {
+				return opened
+			}
+			i += n - 1
+		case '{', '[':
+			opened++
+		case '}', ']':
+			opened--
+		}
+	}
+	return opened
+}
