@@ -133,3 +133,11 @@ func TestKeptObjectsPassOnInPieces(t *testing.T) {
 	assert.Equal(t, "entry_size", logtest.Get(out.Records[0].Attributes(), "apiserver.log.limit"))
 	assert.Len(t, out.Spans, 1)
 }
+
+func TestNoTokenIsShown(t *testing.T) {
+	event := strings.Replace(logtest.SecretEvent(100), "secrets/db", `secrets/db?a=1\u0026access_token=`+logtest.Secret, 1)
+	converted, rest := allOutput(t, "audit.log", event+"\nwords /x?token="+logtest.Secret+"\n")
+	logtest.AssertNoSecret(t, converted+rest)
+	assert.Contains(t, converted, "access_token=REDACTED")
+	assert.Contains(t, rest, "words /x?token=REDACTED")
+}

@@ -39,6 +39,9 @@ type Parsed struct {
 	Limit limit.Name
 	// Rewritten says that Text is no longer the entry's own, which must not be shown.
 	Rewritten bool
+	// Unmasked is set if a token was masked. It is a block's text, or a request's query, as it was logged.
+	// It serves only to derive ids, and must not be shown.
+	Unmasked string
 	// Withheld counts the bytes that were taken out of Text, because they may be part of an audit event's objects.
 	Withheld int
 	// Incomplete says that the entry is an audit event that is cut short.

@@ -47,6 +47,7 @@ func (p *Parser) Parse(text string, c *clock.Clock, stamp clock.Stamp) *Parsed {
 	if !p.KeepAuditObjects {
 		p.withholdObjects()
 	}
+	p.maskTokens()
 	return &p.parsed
 }
 

@@ -45,14 +45,18 @@ func IsLongRunningHandler(handler *traceblock.Node, target *apiurl.Target, verb 
 
 // Analyze works out a block's ids and its cause.
 func (p *Part) Analyze() {
-	digest := id.Of(p.Block.Text)
+	p.deriveBlockIDs(p.Block.Text)
+	p.Shares = blockShares(p.Block)
+	p.Cause = p.Shares.Largest(p.Length())
+}
+
+func (p *Part) deriveBlockIDs(text string) {
+	digest := id.Of(text)
 	p.RootID = digest.Span()
 	p.TraceID = digest.Trace()
 	if p.AuditID != "" {
 		p.TraceID = id.FromAudit(p.AuditID)
 	}
-	p.Shares = blockShares(p.Block)
-	p.Cause = p.Shares.Largest(p.Length())
 }
 
 // verbsOfHandlers gives a handler's trace before 1.26 the verb that later ones print.

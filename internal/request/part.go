@@ -77,6 +77,9 @@ type Part struct {
 	Shares cause.Shares
 	Cause  cause.Cause
 
+	// HasOwnIDs says that TraceID and RootID are set although the part is no block, because its query is masked.
+	HasOwnIDs bool
+
 	// The rest is set only for a block.
 	Block      *traceblock.Block
 	TraceID    [16]byte
@@ -90,11 +93,14 @@ func (p *Part) Read(parsed *format.Parsed) bool {
 	switch {
 	case parsed.Audit != nil:
 		p.readAudit(parsed.Audit, parsed.Time)
+		p.keepUnmaskedIDs(parsed.Unmasked)
 	case parsed.HTTP != nil:
 		p.readHTTP(parsed.HTTP, parsed.Time)
+		p.keepUnmaskedIDs(parsed.Unmasked)
 	case parsed.Block != nil:
 		p.ReadBlock(parsed.Block, parsed.BlockStart)
 		p.Analyze()
+		p.keepUnmaskedIDs(parsed.Unmasked)
 	default:
 		return false
 	}

@@ -94,7 +94,7 @@ func (p *Part) appendChildren(spans []Span, parent int) []Span {
 // IDs returns the trace id of a part that IsTimed, and the id of its root span.
 // They are a function of the entry alone, and a contract between versions.
 func (p *Part) IDs() (trace [16]byte, root [8]byte) {
-	if p.Block != nil {
+	if p.Block != nil || p.HasOwnIDs {
 		return p.TraceID, p.RootID
 	}
 	eventName := attr.EventAudit
@@ -111,4 +111,19 @@ func (p *Part) IDs() (trace [16]byte, root [8]byte) {
 		return digest.Trace(), digest.Span()
 	}
 	return id.FromAudit(p.AuditID), digest.Span()
+}
+
+// keepUnmaskedIDs gives a part in which a token was masked the ids of its entry as it was logged.
+func (p *Part) keepUnmaskedIDs(unmasked string) {
+	if unmasked == "" {
+		return
+	}
+	if p.Block != nil {
+		p.deriveBlockIDs(unmasked)
+		return
+	}
+	logged := *p
+	logged.Query = unmasked
+	p.TraceID, p.RootID = logged.IDs()
+	p.HasOwnIDs = true
 }

@@ -89,6 +89,7 @@ const (
 	Limit      = "apiserver.log.limit"
 	Prefix     = "apiserver.log.prefix"
 	Stage      = "apiserver.log.stage"
+	SpanIDs    = "apiserver.log.span_ids"
 	Withheld   = "apiserver.log.withheld_bytes"
 	AuditPiece = "apiserver.log.audit_piece"
 )

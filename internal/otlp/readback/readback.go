@@ -3,6 +3,7 @@
 package readback
 
 import (
+	"encoding/hex"
 	"math"
 	"strings"
 	"time"
@@ -79,10 +80,23 @@ func Details(r plog.LogRecord, part *request.Part) {
 			part.Latencies = append(part.Latencies, audit.Latency{Layer: layer, Duration: duration(value)})
 		case key == attr.ClientPort:
 			part.Port = int(value.Int())
+		case key == attr.SpanIDs:
+			readIDs(value.Str(), part)
 		case key == attr.Cause:
 			part.Cause, _ = cause.Named(value.Str())
 		}
 	}
+}
+
+// readIDs takes the trace id and span id of a request whose query is masked.
+func readIDs(encoded string, part *request.Part) {
+	ids, err := hex.DecodeString(encoded)
+	if err != nil || len(ids) != len(part.TraceID)+len(part.RootID) {
+		return
+	}
+	n := copy(part.TraceID[:], ids)
+	copy(part.RootID[:], ids[n:])
+	part.HasOwnIDs = true
 }
 
 func duration(seconds pcommon.Value) time.Duration {

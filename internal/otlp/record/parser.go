@@ -32,6 +32,7 @@ func (p *Parser) Parse(r plog.LogRecord, c *clock.Clock, stamp clock.Stamp) form
 	p.formats.KeepAuditObjects = p.KeepAuditObjects
 	parsed := p.formats.Parse(r.Body().Str(), c, stamp)
 	p.removeShippedObjects(r, parsed)
+	maskTokens(r.Attributes())
 	isPiece := parsed.Block != nil && describe.BoolOf(r.Attributes(), attr.Incomplete)
 	p.Stats.Count(parsed, isPiece)
 	if p.part.Read(parsed) {

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
 	"github.com/apiserverlog/apiserverlog/internal/format/audit"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
@@ -17,8 +18,10 @@ import (
 // gzipPeekBytes is how much of a compressed body is searched for an audit event.
 const gzipPeekBytes = 16 << 10
 
-// CleanUnparsed takes the objects of audit events out of a shipper's record that passes on unparsed.
+// CleanUnparsed takes tokens and the objects of audit events out of a shipper's record that passes on unparsed.
 func (w *Writer) CleanUnparsed(r plog.LogRecord) {
+	maskTokens(r.Attributes())
+	maskTokensIn(r.Body())
 	if w.KeepAuditObjects {
 		return
 	}
@@ -97,4 +100,28 @@ func withholdFromBytes(value pcommon.Value) int {
 	}
 	value.SetStr(audit.Notice(len(raw)))
 	return len(raw)
+}
+
+// maskTokens masks the tokens in a shipper's copies of an entry's URLs.
+func maskTokens(in pcommon.Map) {
+	for key, value := range in.All() {
+		if !audit.IsObjectKey(key) {
+			maskTokensIn(value)
+		}
+	}
+}
+
+func maskTokensIn(value pcommon.Value) {
+	switch value.Type() {
+	case pcommon.ValueTypeStr:
+		if masked, changed := apiurl.MaskTokens(value.Str()); changed {
+			value.SetStr(masked)
+		}
+	case pcommon.ValueTypeMap:
+		maskTokens(value.Map())
+	case pcommon.ValueTypeSlice:
+		for _, element := range value.Slice().All() {
+			maskTokensIn(element)
+		}
+	}
 }

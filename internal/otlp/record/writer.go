@@ -2,6 +2,8 @@
 package record
 
 import (
+	"encoding/hex"
+
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
@@ -125,6 +127,10 @@ func (w *Writer) writeRequest(r plog.LogRecord, part *request.Part) {
 	}
 	if !part.Finished {
 		return
+	}
+	if part.HasOwnIDs {
+		// The connector cannot derive these from a masked query.
+		w.attributes.PutStr(attr.SpanIDs, hex.EncodeToString(part.TraceID[:])+hex.EncodeToString(part.RootID[:]))
 	}
 	if part.WatchLength > 0 {
 		// The record describes the whole watch, as its entry does.
