@@ -141,3 +141,11 @@ func TestNoTokenIsShown(t *testing.T) {
 	assert.Contains(t, converted, "access_token=REDACTED")
 	assert.Contains(t, rest, "words /x?token=REDACTED")
 }
+
+func TestAClientCannotHideItsRequestByImitatingAnEvent(t *testing.T) {
+	for _, imitation := range []string{`"requestObject": {`, `x","stageTimestamp":"`, `auditID:a requestObject:b`} {
+		out := logtest.Convert(t, strings.Replace(blockEntry, `"Get" `, `"Get" url:/a`+"\n"+imitation+" ", 1))
+		assert.Len(t, out.Spans, 1, imitation)
+		assert.Zero(t, out.Withheld, imitation)
+	}
+}

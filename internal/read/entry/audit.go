@@ -68,6 +68,10 @@ func (f *Framer) takeAuditLine(l *envelope.Line) bool {
 		return false // This is the usual JSON entry or audit event.
 	}
 
+	if f.continuesClientText(l) {
+		return false
+	}
+
 	switch {
 	case audit.Starts(text), f.midLine && mayStartEvent(text):
 		length, _ := jsontext.Span(text)
@@ -86,6 +90,21 @@ func (f *Framer) takeAuditLine(l *envelope.Line) bool {
 		return false
 	}
 	return true
+}
+
+// continuesClientText reports whether a whole line goes on with a block's field or with a value. A client
+// can put line breaks there, and must not be able to hide its request by imitating part of an event.
+func (f *Framer) continuesClientText(l *envelope.Line) bool {
+	if len(f.open) == 0 || l.Partial || f.midLine || len(l.Text) > limit.EntryBytes {
+		return false
+	}
+	origin := f.withinSection(l.Origin)
+	current := f.current(&origin)
+	if current < 0 {
+		return false
+	}
+	p := &f.open[current]
+	return p.midLine || (p.expects == valueLine && continuesValue(l.Text))
 }
 
 // opensInsideEvent reports whether a source's first line may be the rest of an event that began before it.
