@@ -8,6 +8,7 @@ receivers:
       - ${env:AUDIT_LOGS:-/var/log/kubernetes/audit/*.log*}
     start_at: beginning
     storage: file_storage
+    omit_audit_objects: ${env:OMIT_AUDIT_OBJECTS:-true} # keeps Secrets out of the queue and the gateways
     resource:
       k8s.node.name: "${env:NODE_NAME:-}" # tells apart the audit logs of several nodes
 

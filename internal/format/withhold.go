@@ -1,12 +1,27 @@
 package format
 
 import (
+	"time"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/audit"
 	"github.com/apiserverlog/apiserverlog/internal/format/event"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
+
+// ParseForObjects reads an entry for a caller that passes on only its text, less the objects of audit events.
+// It masks no token, because the entry's ids are yet to be derived, and the time that it gives is a guess.
+func (p *Parser) ParseForObjects(text string) *Parsed {
+	now := time.Now()
+	p.parsed = Parsed{Text: text, Message: text}
+	p.clock = &clock.Clock{Evidence: clock.Guess(now), Now: now}
+	p.stamp = clock.Stamp{}
+	p.parsed.Form = p.parse(text)
+	p.withholdObjects()
+	return &p.parsed
+}
 
 // withholdObjects takes an audit event's objects out of an entry that did not parse as that event.
 func (p *Parser) withholdObjects() {

@@ -27,6 +27,9 @@ type Config struct {
 	ForceFlushPeriod time.Duration `mapstructure:"force_flush_period"`
 	// Resource adds attributes to every resource, such as the node's name. Empty values are left out.
 	Resource map[string]string `mapstructure:"resource"`
+	// OmitAuditObjects leaves the request and response objects out of audit events, so that they reach no
+	// queue or gateway. It is off by default, because a processor further on may be set to keep them.
+	OmitAuditObjects bool `mapstructure:"omit_audit_objects"`
 	// RetryOnFailure says how a batch that the pipeline refuses is retried. Its zero value
 	// stands for the defaults, so that a Config literal which leaves it out drops nothing.
 	RetryOnFailure configretry.BackOffConfig `mapstructure:"retry_on_failure"`

@@ -88,3 +88,33 @@ func TestARotationBetweenFragmentsLeaksNoSecret(t *testing.T) {
 		})
 	}
 }
+
+func TestOmittedObjectsNeverLeaveTheReceiver(t *testing.T) {
+	for name, writes := range pausedWrites() {
+		t.Run(name, func(t *testing.T) {
+			withFixture(t, func(t *testing.T, f *fixture) {
+				f.config.OmitAuditObjects = true
+				f.start(nil)
+				for _, text := range writes {
+					f.write(text)
+					f.flush()
+				}
+				f.write("E" + header[1:] + "Impacted events:\n&Event{RequestObject:" + logtest.Secret + "}\n")
+				unparsed, _ := recordsOf(f.flush())
+				logtest.AssertNoSecret(t, unparsed)
+				assert.Contains(t, unparsed, "Impacted events:")
+				_, finished := recordsOf(f.parsed())
+				assert.Equal(t, 1, finished)
+			})
+		})
+	}
+}
+
+func TestObjectsReachTheProcessorByDefault(t *testing.T) {
+	event := logtest.SecretEvent(400)
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.start(nil)
+		f.write(event + "\n")
+		assert.Equal(t, []string{event}, f.flush().Texts())
+	})
+}

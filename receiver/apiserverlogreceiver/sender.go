@@ -26,6 +26,8 @@ type sender struct {
 	logger    *zap.Logger
 	obsReport *receiverhelper.ObsReport
 	telemetry *metadata.TelemetryBuilder
+
+	omitAuditObjects bool
 }
 
 func newSender(settings receiver.Settings, config *Config, next consumer.Logs) (*sender, error) {
@@ -47,11 +49,19 @@ func newSender(settings receiver.Settings, config *Config, next consumer.Logs) (
 		logger:    settings.Logger,
 		obsReport: obsReport,
 		telemetry: telemetry,
+
+		omitAuditObjects: config.OmitAuditObjects,
 	}, nil
 }
 
 // deliver returns once the batch has been accepted or dropped, or ctx is done.
 func (s *sender) deliver(ctx context.Context, batch read.Batch) {
+	if s.omitAuditObjects {
+		batch = batch.WithoutAuditObjects()
+	}
+	if batch.Len() == 0 {
+		return
+	}
 	err := s.sendWithRetry(ctx, batch)
 	switch {
 	case ctx.Err() != nil:

@@ -35,8 +35,11 @@ func Starts(text string) bool {
 // HasEnd reports whether text holds the key that follows an event's objects.
 func HasEnd(text string) bool { return strings.Contains(text, "stageTimestamp") }
 
+// HasObject reports whether text holds the key of an object.
+func HasObject(text string) bool { return indexOfObject(text) >= 0 }
+
 // Mentions reports whether text holds an event's id or one of its objects.
-func Mentions(text string) bool { return indexOfKey(text, "auditID") >= 0 || indexOfObject(text) >= 0 }
+func Mentions(text string) bool { return indexOfKey(text, "auditID") >= 0 || HasObject(text) }
 
 // IsTail reports whether text is the end of an event, and so may start inside an object.
 func IsTail(text string) bool {
