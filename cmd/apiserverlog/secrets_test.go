@@ -48,6 +48,8 @@ func TestNoSecretLeavesInAnyShape(t *testing.T) {
 	}
 	gke := `[{"insertId":"1","protoPayload":{"request":{"data":{"k":"` + logtest.Secret + `"}},"serviceName":"k8s.io"}}]`
 	aks := `[{"AuditId":"1","RequestObject":` + strconv.Quote(`{"data":"`+logtest.Secret+`"}`) + `,"Verb":"update"}]`
+	table := `{"tables":[{"columns":[{"name":"RequestObject","type":"dynamic"}],"rows":[["` + logtest.Secret + `"]]}]}`
+	attributes := `{"attributes":[{"key":"requestObject","value":{"stringValue":"` + logtest.Secret + `"}}]}`
 	impacted := "Error in audit plugin 'log' affecting 1 audit events: full\nImpacted events:\n"
 	indented := indent(t, logtest.SecretEvent(100))
 
@@ -95,6 +97,10 @@ func TestNoSecretLeavesInAnyShape(t *testing.T) {
 		"in GKE's audit log":          {gke + "\n" + indent(t, gke), nothing},
 		"in GKE's YAML":               {"protoPayload:\n  request:\n    data:\n      k: " + logtest.Secret + "\n  serviceName: k8s.io\n", nothing},
 		"in AKS's table":              {aks + "\n" + indent(t, aks), nothing},
+		"in a column of CSV":          {"Verb,RequestObject\nupdate," + logtest.Secret + "\n", nothing},
+		"in a column of JSON":         {table + "\n" + indent(t, table), nothing},
+		"in OTLP's attributes":        {attributes + "\n" + indent(t, attributes), nothing},
+		"flattened":                   {`{"verb":"update","requestObject.data.k":"` + logtest.Secret + `"}`, nothing},
 		"impacted":                    {"E0407 00:52:13.503100       1 metrics.go:110] " + impacted + small + "\n", span},
 		"impacted, as a Go value":     {"E0407 00:52:13.503100       1 metrics.go:110] " + impacted + "&Event{RequestObject:&Unknown{Raw:" + logtest.Secret + "}}\n", nothing},
 		"impacted, in JSON":           {`{"ts":1775523133503.1,"caller":"audit/metrics.go:110","msg":` + strconv.Quote(impacted+small) + "}\n", nothing},

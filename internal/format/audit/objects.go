@@ -13,6 +13,10 @@ import (
 // cut at either end, or quoted by an export, so a key is known in each of these spellings:
 //
 //	"requestObject":   \"requestObject\":   ""requestObject"":   "RequestObject":   RequestObject:
+//
+// An export can also flatten an object, or give its name as a value:
+//
+//	"requestObject.data.k":   "key":"requestObject","value":   "name":"RequestObject","type":
 
 // maxLostHead is how far into a text an event may start, and still be recovered.
 const maxLostHead = 256
@@ -111,7 +115,7 @@ func indexOfObject(text string) int {
 	// Nearly all text is turned away by these searches, whose first letters are rare.
 	if strings.Contains(text, "Object") {
 		for _, key := range [...]string{"requestObject", "responseObject", "RequestObject", "ResponseObject"} {
-			first = earlier(first, indexOfKey(text, key))
+			first = earlier(first, indexOfName(text, key, followsObjectName))
 		}
 	}
 	if strings.Contains(text, "Payload") && indexOfKey(text, "protoPayload") >= 0 { // GKE's audit log.
@@ -121,14 +125,36 @@ func indexOfObject(text string) int {
 }
 
 // indexOfKey returns the start of the first name that is followed by a colon, after any closing quotes, or -1.
-func indexOfKey(text, name string) int {
+func indexOfKey(text, name string) int { return indexOfName(text, name, followsKey) }
+
+// quoting is what can stand around a key in any spelling.
+const quoting = `"\' `
+
+func followsKey(rest string) bool { return strings.HasPrefix(strings.TrimLeft(rest, quoting), ":") }
+
+func followsObjectName(rest string) bool {
+	const maxPathBytes = 512
+	if strings.HasPrefix(rest, ".") {
+		end := strings.IndexAny(rest[:min(len(rest), maxPathBytes)], quoting)
+		rest = rest[max(end, 0):]
+	}
+	next, hasComma := strings.CutPrefix(strings.TrimLeft(rest, quoting), ",")
+	if !hasComma {
+		return followsKey(rest)
+	}
+	next = strings.TrimLeft(next, quoting)
+	return strings.HasPrefix(next, "value") || strings.HasPrefix(next, "type")
+}
+
+// indexOfName returns the start of the first name that is followed by text that follows accepts, or -1.
+func indexOfName(text, name string, follows func(rest string) bool) int {
 	for from := 0; ; {
 		n := strings.Index(text[from:], name)
 		if n < 0 {
 			return -1
 		}
 		from += n + len(name)
-		if strings.HasPrefix(strings.TrimLeft(text[from:], `"\' `), ":") {
+		if follows(text[from:]) {
 			return from - len(name)
 		}
 	}

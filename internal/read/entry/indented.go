@@ -7,6 +7,9 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
 )
 
+// maxMemberHead is how much of a line is searched for a key, and for the start of its value.
+const maxMemberHead = 64
+
 // Indented finds the objects in audit events that are spread over many lines, as JSON or YAML,
 // in an export that is cut short or of a kind that no wrapper knows:
 //
@@ -23,10 +26,15 @@ type Indented struct {
 	Depth    int  `json:"depth,omitempty"`
 	// InGKE says that the lines are of GKE's audit log, which names the objects request and response.
 	InGKE bool `json:"in_gke,omitempty"`
+	// InTable says that a table has named an object among its columns. Its rows do not show where that is.
+	InTable bool `json:"in_table,omitempty"`
 }
 
 // take reads the next line, and reports whether it is part of an object.
 func (s *Indented) take(line string) bool {
+	if s.InTable && shapeOf(line) == plainLine {
+		return true
+	}
 	text := strings.TrimLeft(line, " \t")
 	indent := len(line) - len(text)
 	inBrackets := s.Depth > 0 && indent >= s.Indent && mayBeInsideEvent(line)
@@ -37,8 +45,20 @@ func (s *Indented) take(line string) bool {
 		return true
 	}
 
-	key, _, isMember := strings.Cut(text[:min(len(text), len(`"responseObject" :`))], ":")
+	key, value, isMember := strings.Cut(text[:min(len(text), maxMemberHead)], ":")
 	key = strings.Trim(key, `" `)
+	if !isMember {
+		s.InTable = hasObjectColumn(text)
+	}
+	valueNamesObject := isMember && audit.IsObjectKey(firstStep(value))
+	if valueNamesObject && key == "name" {
+		s.InTable = true
+	}
+	if valueNamesObject && (key == "key" || key == "field") {
+		// The object is in the next member, which has the same indent.
+		*s = Indented{InObject: true, Indent: max(indent-1, 0)}
+		return false
+	}
 	if isMember && key == "protoPayload" {
 		s.InGKE = true
 	}
@@ -49,6 +69,25 @@ func (s *Indented) take(line string) bool {
 		s.Depth = bracketsOpened(text)
 	}
 	return s.InObject
+}
+
+// hasObjectColumn reports whether a line is the header of a CSV or TSV export that has a column for an object.
+func hasObjectColumn(line string) bool {
+	if !strings.Contains(line, "Object") || !strings.ContainsAny(line, ",\t") || strings.ContainsAny(line, ":{") {
+		return false
+	}
+	for column := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ',' || r == '\t' }) {
+		if audit.IsObjectKey(firstStep(column)) {
+			return true
+		}
+	}
+	return false
+}
+
+// firstStep returns requestObject for "requestObject.data.k", with or without the quotes.
+func firstStep(path string) string {
+	step, _, _ := strings.Cut(strings.Trim(path, `", `), ".")
+	return step
 }
 
 // beginInside takes all lines up to the next that has no indent for part of an object, if the first is indented.
