@@ -52,6 +52,8 @@ func TestNoSecretLeavesInAnyShape(t *testing.T) {
 	attributes := `{"attributes":[{"key":"requestObject","value":{"stringValue":"` + logtest.Secret + `"}}]}`
 	impacted := "Error in audit plugin 'log' affecting 1 audit events: full\nImpacted events:\n"
 	indented := indent(t, logtest.SecretEvent(100))
+	_, insideObject, _ := strings.Cut(indented, `"kind": "Secret",`+"\n")
+	beforeResponse, _, _ := strings.Cut(small, `,"responseObject"`)
 
 	const (
 		nothing = iota
@@ -72,7 +74,7 @@ func TestNoSecretLeavesInAnyShape(t *testing.T) {
 		"a padded query":              {strings.Replace(small, "secrets/db", "secrets/db?"+strings.Repeat(`\u0026`, 300_000), 1) + "\n", span},
 		"too deep":                    {strings.Replace(small, `"data":`, `"a":`+strings.Repeat("[", 600)+strings.Repeat("]", 600)+`,"data":`, 1), span},
 		"cut in an object":            {medium[:30_000], onlyRecord},
-		"cut after a brace":           {small[:strings.Index(small, `,"responseObject"`)] + "\n" + other, onlyRecord},
+		"cut after a brace":           {beforeResponse + "\n" + other, onlyRecord},
 		"cut in the annotations":      {small[:len(small)-9] + "\n", span},
 		"cut and written over":        {small[:inData] + small + "\n", onlyRecord},
 		"cut, and wrapped":            {medium[:9000] + "\n" + medium[9000:20_000] + "\n" + medium[20_000:] + "\n", span},
@@ -93,7 +95,7 @@ func TestNoSecretLeavesInAnyShape(t *testing.T) {
 		"quoted in an unknown export": {indent(t, `{"results":[[{"field":"@message","value":`+strconv.Quote(small)+`}]]}`), nothing},
 		"in an unknown export":        {indent(t, `[{"@message":`+small+`}]`), nothing},
 		"indented and cut":            {indented[:strings.LastIndex(indented, `"k"`)+30], nothing},
-		"indented with no start":      {indented[strings.Index(indented, `    "metadata": {`+"\n"):], nothing},
+		"indented with no start":      {insideObject, nothing},
 		"in GKE's audit log":          {gke + "\n" + indent(t, gke), nothing},
 		"in GKE's YAML":               {"protoPayload:\n  request:\n    data:\n      k: " + logtest.Secret + "\n  serviceName: k8s.io\n", nothing},
 		"in AKS's table":              {aks + "\n" + indent(t, aks), nothing},
@@ -135,7 +137,7 @@ func TestKeptObjectsPassOnInPieces(t *testing.T) {
 	event := logtest.SecretEvent(3 << 20)
 	out := logtest.Run(t, logtest.Options{Stdin: strings.NewReader(event + "\n"), Record: record.Options{KeepAuditObjects: true}})
 	texts := out.Texts()
-	assert.True(t, strings.Join(texts[:len(texts)-1], "") == event, "the pieces are the event")
+	assert.Zero(t, strings.Compare(event, strings.Join(texts[:len(texts)-1], "")), "the pieces are the event")
 	assert.Equal(t, "entry_size", logtest.Get(out.Records[0].Attributes(), "apiserver.log.limit"))
 	assert.Len(t, out.Spans, 1)
 }
@@ -153,5 +155,17 @@ func TestAClientCannotHideItsRequestByImitatingAnEvent(t *testing.T) {
 		out := logtest.Convert(t, strings.Replace(blockEntry, `"Get" `, `"Get" url:/a`+"\n"+imitation+" ", 1))
 		assert.Len(t, out.Spans, 1, imitation)
 		assert.Zero(t, out.Withheld, imitation)
+	}
+}
+
+func TestNoCutLeaksASecret(t *testing.T) {
+	event := logtest.SecretEvent(100)
+	for at := 1; at < len(event); at++ {
+		head := event[:at]
+		tail := event[at:]
+		for _, text := range []string{head, tail, head + "\n" + tail, head + event} {
+			out := logtest.Run(t, logtest.Options{Stdin: strings.NewReader(text + "\n"), Record: record.Options{KeepOriginal: true}})
+			logtest.AssertNoSecret(t, strings.Join(out.RecordLines(), "\n")+out.FirstNotUnderstood, text)
+		}
 	}
 }

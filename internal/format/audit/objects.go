@@ -37,7 +37,16 @@ func Starts(text string) bool {
 }
 
 // HasEnd reports whether text holds the key that follows an event's objects.
-func HasEnd(text string) bool { return strings.Contains(text, "stageTimestamp") }
+func HasEnd(text string) bool {
+	// Every event is searched, and a capital letter is quick to find.
+	for {
+		before, after, found := strings.Cut(text, "Timestamp")
+		if !found || strings.HasSuffix(before, "stage") {
+			return found
+		}
+		text = after
+	}
+}
 
 // HasObject reports whether text holds the key of an object.
 func HasObject(text string) bool { return indexOfObject(text) >= 0 }
@@ -72,7 +81,7 @@ func Withhold(text string) (safe string, withheld int) {
 
 // WithholdQuoted is Withhold for a message, which can quote an event but does not start inside one.
 func WithholdQuoted(text string) (safe string, withheld int) {
-	start := indexOfObject(text)
+	start := indexOfObjectName(text)
 	if start < 0 {
 		return text, 0
 	}
@@ -111,21 +120,44 @@ func Recover(text string) *Trimmer {
 
 // indexOfObject returns the start of the first key of an object, or -1.
 func indexOfObject(text string) int {
-	first := -1
-	// Nearly all text is turned away by these searches, whose first letters are rare.
-	if strings.Contains(text, "Object") {
-		for _, key := range [...]string{"requestObject", "responseObject", "RequestObject", "ResponseObject"} {
-			first = earlier(first, indexOfName(text, key, followsObjectName))
-		}
-	}
+	first := indexOfObjectName(text)
 	if strings.Contains(text, "Payload") && indexOfKey(text, "protoPayload") >= 0 { // GKE's audit log.
 		first = earlier(first, earlier(indexOfKey(text, "request"), indexOfKey(text, "response")))
 	}
 	return first
 }
 
+// indexOfObjectName is indexOfObject for the apiserver's own names. It searches for their
+// common end, because every entry is searched, and a capital letter is quick to find.
+func indexOfObjectName(text string) int {
+	const common = "Object"
+	for end := 0; ; {
+		n := strings.Index(text[end:], common)
+		if n < 0 {
+			return -1
+		}
+		end += n + len(common)
+		for _, length := range [...]int{len("requestObject"), len("responseObject")} {
+			if end >= length && IsObjectKey(text[end-length:end]) && followsObjectName(text[end:]) {
+				return end - length
+			}
+		}
+	}
+}
+
 // indexOfKey returns the start of the first name that is followed by a colon, after any closing quotes, or -1.
-func indexOfKey(text, name string) int { return indexOfName(text, name, followsKey) }
+func indexOfKey(text, name string) int {
+	for from := 0; ; {
+		n := strings.Index(text[from:], name)
+		if n < 0 {
+			return -1
+		}
+		from += n + len(name)
+		if followsKey(text[from:]) {
+			return from - len(name)
+		}
+	}
+}
 
 // quoting is what can stand around a key in any spelling.
 const quoting = `"\' `
@@ -144,20 +176,6 @@ func followsObjectName(rest string) bool {
 	}
 	next = strings.TrimLeft(next, quoting)
 	return strings.HasPrefix(next, "value") || strings.HasPrefix(next, "type")
-}
-
-// indexOfName returns the start of the first name that is followed by text that follows accepts, or -1.
-func indexOfName(text, name string, follows func(rest string) bool) int {
-	for from := 0; ; {
-		n := strings.Index(text[from:], name)
-		if n < 0 {
-			return -1
-		}
-		from += n + len(name)
-		if follows(text[from:]) {
-			return from - len(name)
-		}
-	}
 }
 
 // earlier returns the lower of two indexes, each of which is -1 for none.
