@@ -1,6 +1,7 @@
 package entry
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
@@ -13,6 +14,22 @@ func parseBanner(line string) (section envelope.Origin, ok bool) {
 		return envelope.Origin{}, false
 	}
 	return envelope.FromBanner(line)
+}
+
+// quotesBanner reports whether a line that reads as a banner is a line of a multi-line value whose tabs
+// have been expanded or trimmed. Any other banner ends the value, because a section can end anywhere.
+func (f *Framer) quotesBanner(l *envelope.Line) bool {
+	origin := l.Origin.Within(f.currentSection())
+	current := f.current(&origin)
+	if current < 0 || f.open[current].expects != valueLine {
+		return false
+	}
+	if l.Text[0] == ' ' {
+		return true
+	}
+	text := f.open[current].joined
+	lastLine := text[bytes.LastIndexByte(text, '\n')+1:]
+	return len(lastLine) > 0 && lastLine[0] != '\t' && lastLine[0] != ' '
 }
 
 // addBanner starts or ends a section of a dump. No entry runs across a banner, and the banner is an entry itself.

@@ -77,7 +77,7 @@ func (f *Framer) addLine(l *envelope.Line) {
 
 	if kind == plainLine {
 		section, isBanner := parseBanner(l.Text)
-		if isBanner {
+		if isBanner && !f.quotesBanner(l) {
 			f.addBanner(l, section)
 			return
 		}

@@ -7,6 +7,10 @@ import "strings"
 //	==> kube-apiserver [0a1b2c3d4e5f] <==
 //	==== START logs for container kube-apiserver of pod kube-system/kube-apiserver-n1 ====
 func FromBanner(line string) (section Origin, ok bool) {
+	// klog indents each line of a multi-line value with a tab, and a value can hold any text.
+	if strings.HasPrefix(line, "\t") {
+		return Origin{}, false
+	}
 	line = strings.TrimSpace(strings.TrimPrefix(line, "* "))
 	if title, ok := between(line, "==> ", " <=="); ok {
 		title, _, _ = strings.Cut(title, " [")
