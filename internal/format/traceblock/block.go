@@ -91,13 +91,16 @@ func splitLines(text, prefix string, lines []string) []string {
 // Printed returns the full date at which the block that starts text ended,
 // reading only its first line.
 func Printed(text string) (clock.Date, bool) {
-	opening, _, _ := strings.Cut(text, "\n")
 	var b Block
-	_, rest, ok := CutNumber(opening)
+	_, rest, ok := CutNumber(text)
 	if ok {
-		_, start, total, _ := cutOpeningTimes(rest)
+		// A field can hold a line break, and imitate the times before it.
+		linePrefix := text[:len(text)-len(rest)]
+		opening, _, _ := strings.Cut(rest, "\n"+linePrefix)
+		_, start, total, _ := cutOpeningTimes(opening)
 		ok = b.readTimes(start, total)
 	} else {
+		opening, _, _ := strings.Cut(text, "\n")
 		_, _, ok = b.readUnnumberedOpening(opening)
 	}
 	return b.Ended(), ok

@@ -20,6 +20,12 @@ func (f *Framer) addBlockItem(l *envelope.Line, unknownPrefix string) {
 		return
 	}
 	p := &f.open[i]
+	if len(p.ambiguous) > 0 {
+		// The line has another prefix than those before it, so it says nothing of them.
+		f.release(i)
+		f.addBlockItem(l, unknownPrefix)
+		return
+	}
 	reached := p.blockLimitWith(l.Text)
 	if reached != limit.None {
 		p.cutShort(reached)
@@ -29,6 +35,7 @@ func (f *Framer) addBlockItem(l *envelope.Line, unknownPrefix string) {
 	}
 	f.extend(p, l.Text)
 	p.lines++
+	p.deferral = deferral{}
 	if traceblock.IsEnd(rest) {
 		p.expects = nothing
 		f.finish(i)

@@ -73,6 +73,7 @@ func cutWithin(data []byte, atEOF bool) int {
 	for n := 0; n < tailLines && tail > 0; n++ {
 		tail = lineStart(data, tail)
 	}
+	tail = firstOpenBlock(data[:tail])
 	n, certain := wholeEntries(string(data[tail:end]), atEOF)
 	if tail == 0 || (certain && n > 0) {
 		return tail + n
@@ -92,6 +93,9 @@ func wholeEntries(lines string, atEOF bool) (n int, certain bool) {
 	seen := layout{extents: make([]extent, 0, tailLines), firstStart: -1}
 	f := Framer{Emit: seen.add}
 	f.WriteRun(lines)
+	if atEOF {
+		f.releaseOverdue()
+	}
 	for i := range f.open {
 		seen.add(&f.open[i].Entry)
 	}

@@ -16,7 +16,7 @@
 //	framer.go        addLine finds the line's shape (shape.go) and the entry that its origin wrote last.
 //	  prefix.go        The prefix of an unknown wrapper is taken off.
 //	  banner.go        A banner in a dump names the origin of the lines after it.
-//	  ambiguous.go     A line that may be part of a request's path waits until that is known.
+//	  deferred.go      A line that may be part of a block's field waits until that is known (ambiguous.go).
 //	begin.go         The line begins an entry, and ends the origin's last one,
 //	continuation.go  or it is added to an open entry (pending.go), whose state moves on (state.go).
 //	finish.go        The entry goes to Emit when it ends, or at Pause or Flush.

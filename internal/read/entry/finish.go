@@ -13,6 +13,7 @@ const fewOpen = 8
 
 // Pause emits the entries that look whole, because no more text is at hand.
 func (f *Framer) Pause() {
+	f.releaseOverdue()
 	f.pauseCutEvent()
 	for i := 0; i < len(f.open); {
 		if f.open[i].expects.unfinished() {
@@ -28,6 +29,7 @@ func (f *Framer) Flush() {
 	for len(f.fragments) > 0 {
 		f.finishFragment(0)
 	}
+	f.releaseAll()
 	f.pauseCutEvent()
 	for i := range f.open {
 		p := &f.open[i]
@@ -36,10 +38,7 @@ func (f *Framer) Flush() {
 			f.MidEntry = true
 		}
 	}
-	// Finishing a block replays its ambiguous lines, which must not clear the flag.
-	midEntry := f.MidEntry
 	f.finishAll()
-	f.MidEntry = midEntry
 }
 
 func (f *Framer) finishAll() {

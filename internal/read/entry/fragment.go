@@ -94,6 +94,7 @@ func (f *Framer) finishFragment(i int) {
 
 // addTruncated takes a line that is known to lack its end, and emits the entry that it lands in as Incomplete.
 func (f *Framer) addTruncated(l *envelope.Line, cause limit.Name) {
+	f.stopDeferring(&l.Origin)
 	// addLine may emit that entry before it returns, so the entry is marked on its way out.
 	emit := f.Emit
 	f.Emit = func(e *Entry) {

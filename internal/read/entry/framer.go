@@ -29,8 +29,9 @@ type Framer struct {
 	lineBreaks int
 	// line is kept here so that it is not allocated for each body.
 	line envelope.Line
-	// replaying is set while ambiguous lines are read for the second time.
-	replaying bool
+	// replayDepth is how many times the line being read has been deferred.
+	replayDepth int
+	// lineCount counts the lines that have been read. A deferred line counts when it is replayed.
 	lineCount int
 	// midLine says that the line being read is the last of a run, and has no line break.
 	midLine bool
@@ -60,16 +61,18 @@ type Position struct {
 
 // addLine takes one whole, unwrapped line, and sends it to the entry that it begins or continues.
 func (f *Framer) addLine(l *envelope.Line) {
-	if !f.replaying {
-		f.lineCount++
-		if f.oldestIsStale() {
-			f.finish(0)
-		}
+	if f.oldestIsStale() {
+		f.finish(0)
 	}
 
 	kind := shapeOf(l.Text)
+	startsPlain := kind == plainLine
 	unknownPrefix := ""
-	if kind == plainLine {
+	if startsPlain {
+		deferred := f.deferPlain(l)
+		if deferred {
+			return
+		}
 		kind, unknownPrefix = f.cutUnknownPrefix(l)
 	} else if kind == headerLine && f.Wrap != "" {
 		f.Wrap = "" // A header at the line's start shows that the wrapper has ended.
@@ -78,6 +81,7 @@ func (f *Framer) addLine(l *envelope.Line) {
 	if kind == plainLine {
 		section, isBanner := parseBanner(l.Text)
 		if isBanner && !f.quotesBanner(l) {
+			f.lineCount++
 			f.addBanner(l, section)
 			return
 		}
@@ -87,14 +91,14 @@ func (f *Framer) addLine(l *envelope.Line) {
 	}
 
 	current := f.current(&l.Origin)
-	if current >= 0 && f.open[current].inBrokenOpening() && !f.replaying {
-		deferred := f.deferIfAmbiguous(current, l, kind)
+	if !startsPlain && current >= 0 && f.open[current].expects.inBlock() {
+		deferred := f.deferIfAmbiguous(current, l, l.Text)
 		if deferred {
 			return
 		}
-		current = f.current(&l.Origin) // Lines that were deferred may have begun entries by now.
 	}
 
+	f.lineCount++
 	switch kind {
 	case plainLine:
 		f.addPlain(current, l, unknownPrefix)
@@ -108,7 +112,7 @@ func (f *Framer) addLine(l *envelope.Line) {
 // oldestIsStale reports whether the oldest open entry has waited too many lines for its next one.
 // A Shared Framer leaves that to Hold, which goes by time.
 func (f *Framer) oldestIsStale() bool {
-	return len(f.open) > 0 && !f.Shared && f.lineCount-f.open[0].lastLine > maxGapLines
+	return len(f.open) > 0 && !f.Shared && f.lineCount-f.open[0].lastLine >= maxGapLines
 }
 
 // current returns the index of the entry that an origin wrote last, or -1.

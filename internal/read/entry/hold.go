@@ -59,7 +59,8 @@ func (f *Framer) holdEntries(now int64, idle time.Duration) {
 		replays := len(p.ambiguous) > 0
 		f.finish(i)
 		if replays {
-			i = 0 // The replayed lines may have changed any of the open entries.
+			f.holdFragments(now, idle)
+			i = 0 // The replayed lines may have begun fragments, and changed any of the open entries.
 		}
 	}
 }

@@ -63,10 +63,10 @@ func TestAnEntryThatKeepsGrowingIsNotHeldForEver(t *testing.T) {
 }
 
 func TestHeldAndRelease(t *testing.T) {
-	r := newSharedRecorder(brokenStart, info+"deferred", criPart+"fragment")
+	r := newSharedRecorder(criPart+"fragment", brokenStart, info+"deferred")
 	size, marks := r.Held()
 	assert.Equal(t, len(brokenStart+info+"deferred"+"fragment"), size)
-	assert.Equal(t, []int{0, 1, 2}, marks)
+	assert.Equal(t, []int{1, 2, 0}, marks)
 
 	r.Release(limit.HeldSize)
 	assert.Equal(t, []limit.Name{limit.HeldSize, limit.HeldSize, limit.None}, r.limits())

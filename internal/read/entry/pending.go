@@ -25,8 +25,9 @@ type pending struct {
 	number string
 	// unknownPrefix is what an unknown wrapper put before the first line.
 	unknownPrefix string
-	// ambiguous holds the lines that are either part of a block's first line or entries of their own.
+	// ambiguous holds the lines that are either part of a block's last line or entries of their own.
 	ambiguous []markedLine
+	deferral  deferral
 	// lines counts the first line and a block's numbered lines.
 	lines int
 	// blanks counts the empty lines that are added if the entry goes on after them.

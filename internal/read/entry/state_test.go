@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/apiserverlog/apiserverlog/internal/limit"
 )
 
 func TestStateAfterLines(t *testing.T) {
@@ -98,8 +100,8 @@ func TestLinesThatAPathMayImitate(t *testing.T) {
 	f(join(brokenStart, info+"a", blockEnd), join(brokenStart, blockEnd), info+"a")
 	f(join(brokenStart, info+"a"+blockTimes), incomplete(brokenStart), info+"a"+blockTimes)
 
-	tooMany := strings.Repeat(info+"a\n", maxAmbiguous) + info + "a" + blockTimes
-	assert.Len(t, readLog(brokenStart, tooMany, blockEnd).entries, 1+maxAmbiguous+1)
+	tooMany := strings.Repeat(info+"a\n", limit.BlockLines) + info + "a" + blockTimes
+	assert.Len(t, readLog(brokenStart, tooMany, blockEnd).entries, 1+(limit.BlockLines+1)+1, "the block's two pieces, and each line")
 }
 
 func TestValues(t *testing.T) {

@@ -101,7 +101,11 @@ func (f *Framer) write(text string, mark int, isRun bool) {
 		inLongLine := isRun && (!terminated || (isFirst && f.MidEntry))
 		flattened := !l.Wrapped && (isOnlyLine || inLongLine) && looksFlattened(l.Text, inLongLine || !f.Begun)
 		f.midLine = isRun && !terminated
-		f.addUnwrapped(l, flattened)
+		if l.Wrapped && !f.midLine {
+			f.addWrapped(l, line)
+		} else {
+			f.addUnwrapped(l, flattened)
+		}
 		f.endLine(terminated)
 		rest = after
 	}
@@ -159,7 +163,7 @@ func (f *Framer) addRecord(record *envelope.Line) {
 		// Joining fragments moves the mark and the number back to the first of them.
 		f.mark = mark
 		f.lineNumber = lineNumber
-		f.addUnwrapped(&line, false)
+		f.addWrapped(&line, line.Text)
 		if !more {
 			return
 		}
