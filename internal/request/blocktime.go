@@ -194,8 +194,11 @@ func endsEtcdCall(step string) bool {
 	return strings.HasPrefix(step, "Txn call") || strings.HasPrefix(step, "Get call")
 }
 
-// readsStorage is false for a Get that a kubelet or a metrics server answers.
+// readsStorage is false for a Get that a kubelet or a metrics server answers, or may have.
 func readsStorage(get *traceblock.Node) bool {
-	url := get.Fields.Get("url")
+	url, hasURL := get.Fields.Lookup("url")
+	if get.Ambiguous && !hasURL {
+		return false
+	}
 	return !strings.HasSuffix(url, "/log") && !strings.Contains(url, "metrics.k8s.io/")
 }

@@ -11,7 +11,10 @@ import (
 type Node struct {
 	Name   string
 	Fields Fields
-	IsStep bool
+	// Ambiguous means that the printed fields can be read in several ways.
+	// Fields then holds only those on which all the readings agree.
+	Ambiguous bool
+	IsStep    bool
 	// Start and End are offsets from the block's start.
 	Start, End time.Duration
 	// EndEstimated means that the log does not fix End to within a few milliseconds.

@@ -84,6 +84,7 @@ const (
 
 // Names that describe how an entry was read. Stage and Clock are scope attributes.
 const (
+	Ambiguous  = "apiserver.log.ambiguous"
 	Clock      = "apiserver.log.clock"
 	Incomplete = "apiserver.log.incomplete"
 	Limit      = "apiserver.log.limit"

@@ -60,6 +60,7 @@ func fields(to pcommon.Map, node *traceblock.Node) {
 	if node.IsEtcd() {
 		to.PutStr(attr.DBSystem, "etcd")
 	}
+	Flag(to, attr.Ambiguous, node.Ambiguous)
 	isHandler := node.IsRequest()
 	for _, field := range node.Fields {
 		switch {
