@@ -31,3 +31,18 @@ func TestABannerInAValueRelabelsNothing(t *testing.T) {
 	}
 	assert.Equal(t, []string{"kube-apiserver INFO", "kube-apiserver ERROR", "kube-apiserver ERROR"}, got)
 }
+
+func TestABlockWithTwoReadingsIsMarkedAndCounted(t *testing.T) {
+	path := logtest.Testdata("client-text/accept-imitates-fields.log")
+	out := logtest.Run(t, logtest.Options{}, path)
+	blocks := out.SpansOfType("block")
+	require.Len(t, blocks, 1)
+	assert.Equal(t, "25451e2cb9644d5e84f86cf1d41c5d1f", blocks[0].TraceID().String(), "both readings have this id")
+	for _, attributes := range []map[string]any{blocks[0].Attributes().AsRaw(), out.Records[3].Attributes().AsRaw()} {
+		assert.Equal(t, true, attributes["apiserver.log.ambiguous"])
+		for _, key := range []string{"client.address", "user_agent.original", "url.path", "apiserver.resource"} {
+			assert.NotContains(t, attributes, key)
+		}
+	}
+	assert.Regexp(t, `"slow_requests": *1\b`, output(t, "report", "--json", path))
+}

@@ -107,7 +107,7 @@ func TestFieldsThatImitateOthers(t *testing.T) {
 	}
 	for _, odd := range []Field{
 		{"user-agent", "a,b:c,verb:DELETE,audit-id:fake"},
-		{"user-agent", "x,audit-id:" + fake + ",client:6.6.6.6,accept:y,protocol:HTTP/9,url:/z,user-agent:z"},
+		{"user-agent", "x,audit-id:" + fake + ",client:6.6.6.6,url:/z"},
 		{"user-agent", "x (01-Jan-2020 00:00:00.000) (total time: 1ms):"},
 		{"user-agent", `Trace[1]: [1s] [1s] END unbalanced ) " ] (`},
 		{"accept", "application/json, */*,audit-id:fake,client:x"},
@@ -132,6 +132,7 @@ func TestFieldsThatImitateOthers(t *testing.T) {
 			}
 			b := parse(t, `"Get" `+strings.Join(printed, ",")+" (07-Apr-2026 00:52:12.000) (total time: 700ms):")
 			assert.Equal(t, want, b.Root.Fields)
+			assert.False(t, b.Root.Ambiguous)
 			assert.EqualValues(t, 700, b.Root.End.Milliseconds())
 		}
 	}

@@ -38,7 +38,8 @@ func (n *Node) readName(text string) bool {
 		return false
 	}
 	n.Name = name
-	n.Fields = splitFields(strings.TrimPrefix(fields, " "))
+	fields = strings.TrimPrefix(fields, " ")
+	n.Fields, n.Ambiguous = keepCertain(fields, splitFields(fields))
 	if !n.IsStep {
 		n.moveDetailsOutOfName()
 	}
