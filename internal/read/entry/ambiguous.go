@@ -134,8 +134,8 @@ func (p *pending) joinGap(gap []markedLine) {
 // withoutAuditObjects cuts a line that reads as an audit event before its objects. Where stdout and stderr
 // are mixed, a real event can fall among a block's lines, and the block's text must not carry off a Secret.
 func withoutAuditObjects(line string) string {
-	if !strings.HasSuffix(line, "}") {
-		return line
+	if traceblock.OpeningEnds(line) || traceblock.ItemEnds(line) {
+		return line // No event ends so, and the block needs these times.
 	}
 	for _, key := range [...]string{`"requestObject":`, `"responseObject":`} {
 		before, _, found := strings.Cut(line, key)

@@ -68,6 +68,14 @@ func (f *Framer) takeAuditLine(l *envelope.Line) bool {
 		return false // This is the usual JSON entry or audit event.
 	}
 
+	// What looks like part of an event may be a name inside a block. If it is not, it comes here again.
+	isWhole := !l.Partial && !f.midLine && len(text) <= limit.EntryBytes
+	if isWhole {
+		deferred := f.deferPlain(l)
+		if deferred {
+			return true
+		}
+	}
 	if f.continuesClientText(l) {
 		return false
 	}

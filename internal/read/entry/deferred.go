@@ -254,6 +254,8 @@ func (f *Framer) replay(lines []markedLine) {
 	savedMark := f.mark
 	savedEndMark := f.endMark
 	savedLineNumber := f.lineNumber
+	savedMidLine := f.midLine
+	f.midLine = false // Only lines that have ended are deferred.
 	f.replayDepth++
 	for i := range lines {
 		line := lines[i] // addLine changes the line, and a clone of the Framer may share the slice.
@@ -263,12 +265,13 @@ func (f *Framer) replay(lines []markedLine) {
 		if line.isRecord {
 			f.addWrapped(&line.Line, line.asField)
 		} else {
-			f.addLine(&line.Line)
+			f.addWhole(&line.Line, false)
 		}
 	}
 	depth := f.replayDepth
 	f.releaseIf(func(p *pending) bool { return p.deferral.depth >= depth })
 	f.replayDepth--
+	f.midLine = savedMidLine
 	f.mark = savedMark
 	f.endMark = savedEndMark
 	f.lineNumber = savedLineNumber

@@ -52,6 +52,8 @@ var hostileNames = map[string]string{
 	"a crash":                 "a" + forgedTimes + "panic: boom\n\ngoroutine 1 [running]:\nx",
 	"a value":                 "a" + forgedTimes + header + "\"m\" err=<\n\tx",
 	"a JSON entry":            "a" + forgedTimes + `{"ts":1,"msg":"m"}` + "\nx",
+	"a cut audit event":       "a" + forgedTimes + fatal + `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1","x":"` + "\nx",
+	"an audit event's end":    "a" + forgedTimes + fatal + `x"},"requestReceivedTimestamp":"2026-04-07T00:52:12.000000Z","stageTimestamp":"`,
 	"a banner":                "a\n==> etcd <==\n" + fatal + "x",
 	"a banner after the end":  "a" + forgedTimes + "==> etcd <==\n" + fatal + "x",
 	"a prefix":                "a" + forgedTimes + "app-1 | " + fatal + "x",
@@ -128,6 +130,13 @@ func TestAnAuditEventInsideABlockLosesItsObjects(t *testing.T) {
 		log := blockNaming("a\n" + event + `"` + key + `":{"data":{"k":"U0VDUkVU"}}}` + "\nx")
 		assert.Equal(t, whole(blockNaming("a\n"+event+"...\nx")), frame(log))
 	}
+}
+
+func TestACutEventAfterACutBlockIsStillWithheld(t *testing.T) {
+	const event = `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1","requestObject":{"data":{"k":"U0VDUkVU`
+	out := logtest.Convert(t, cutBlock+event+"\n"+realEntry)
+	assert.Len(t, out.Records, 3)
+	assert.NotContains(t, strings.Join(out.RecordLines(), "\n"), "U0VDUkVU")
 }
 
 func TestNoRunEndsInsideAName(t *testing.T) {

@@ -26,8 +26,8 @@ func (f *Framer) Clone() Framer {
 // One of these is emitted too once it has had no new line for idle, or has been held for several times that.
 func (f *Framer) Hold(now time.Time, idle time.Duration) {
 	f.holdFragments(now.UnixNano(), idle)
-	f.pauseCutEvent()
 	f.holdEntries(now.UnixNano(), idle)
+	f.pauseCutEvent() // Lines that a block had deferred may have begun one.
 	f.MidEntry = false
 	// Neither of these may keep the batch in memory.
 	f.Wrap = strings.Clone(f.Wrap)

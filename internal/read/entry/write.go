@@ -185,6 +185,11 @@ func (f *Framer) addUnwrapped(l *envelope.Line, flattened bool) {
 			return
 		}
 	}
+	f.addWhole(l, flattened)
+}
+
+// addWhole takes a line whose fragments have been joined.
+func (f *Framer) addWhole(l *envelope.Line, flattened bool) {
 	taken := f.takeAuditLine(l)
 	if taken {
 		return
