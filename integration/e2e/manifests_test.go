@@ -127,8 +127,10 @@ func checkDelivery(t *testing.T, reader, parser *pod, backend *harness.Output) {
 	require.NoError(t, err)
 	want := harness.ReadJSON(t, output)
 	require.NotEmpty(t, want.Spans())
+	// The audit log lacks five requests. Only the command gives them spans, from their HTTP lines.
+	const unaudited = 5
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		assert.Equal(t, [2]int{len(want.Records()), len(want.Spans())}, [2]int{len(backend.Records()), len(backend.Spans())})
+		assert.Equal(t, [2]int{len(want.Records()), len(want.Spans()) - unaudited}, [2]int{len(backend.Records()), len(backend.Spans())})
 		assert.Contains(t, parser.metrics(t), `apiserver_log_events_total{event_name="apiserver.webhook.failed_open"} 3`)
 	}, patience, tick)
 }

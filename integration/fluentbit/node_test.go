@@ -100,6 +100,22 @@ func startCollector(t *testing.T, overlay string, env ...string) *backend {
 	return received
 }
 
+// removeSpansOfHTTPLines removes the request spans of a pod's own log. The command makes one for an HTTP line
+// whose audit event is missing. The connector keeps no state, so it takes request spans from the audit log alone.
+func removeSpansOfHTTPLines(traces ptrace.Traces) {
+	for _, resource := range traces.ResourceSpans().All() {
+		if _, isOfPod := resource.Resource().Attributes().Get("k8s.pod.name"); !isOfPod {
+			continue
+		}
+		for _, scope := range resource.ScopeSpans().All() {
+			scope.Spans().RemoveIf(func(s ptrace.Span) bool {
+				spanType, _ := s.Attributes().Get("apiserver.span.type")
+				return spanType.Str() == "request"
+			})
+		}
+	}
+}
+
 // checkSameAsCommand waits until a backend has just what `apiserverlog convert` makes of the node's logs.
 func (n node) checkSameAsCommand(t *testing.T, got *backend) {
 	output, err := exec.Command(harness.Command, "convert", filepath.Join(n.root, "var", "log")).Output()
@@ -111,6 +127,7 @@ func (n node) checkSameAsCommand(t *testing.T, got *backend) {
 		require.NoError(t, want.AddLogs(t.Context(), logs))
 		traces, err := (&ptrace.JSONUnmarshaler{}).UnmarshalTraces([]byte(line))
 		require.NoError(t, err)
+		removeSpansOfHTTPLines(traces)
 		require.NoError(t, want.AddTraces(t.Context(), traces))
 	}
 	wanted := want.items()
