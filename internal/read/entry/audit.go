@@ -118,7 +118,9 @@ func (f *Framer) continuesClientText(l *envelope.Line) bool {
 // opensInsideEvent reports whether a source's first line may be the rest of an event that began before it.
 func (f *Framer) opensInsideEvent(l *envelope.Line) bool {
 	// The apiserver writes only audit events to stdout, and a rotation can fall between their fragments.
-	afterRotation := l.Origin.Writer == "stdout" && (f.MidEntry || l.Partial)
+	// An event's last fragment ends with its closing brace, so any other whole line is ordinary text.
+	mayBeLastFragment := f.MidEntry && (f.midLine || strings.HasSuffix(l.Text, "}"))
+	afterRotation := l.Origin.Writer == "stdout" && (l.Partial || mayBeLastFragment)
 	if !f.IsAuditLog && !afterRotation {
 		return false
 	}
