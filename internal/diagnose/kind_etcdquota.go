@@ -13,7 +13,6 @@ const kindEtcdQuota = "etcd.quota"
 //
 //	etcdserver: mvcc: database space exceeded
 type etcdQuota struct {
-	ignoresAll
 	refusals *signal
 	cleared  *signal
 }

@@ -13,7 +13,6 @@ const kindEtcdSlow = "etcd.slow"
 
 // etcdSlow finds requests that wait on etcd or time out there, where nothing shows why.
 type etcdSlow struct {
-	ignoresAll
 	etcdLog *etcdLog
 	// failures are labelled with etcdTimeout or etcdRejection.
 	failures *signal

@@ -17,7 +17,6 @@ const kindEtcdUnreachable = "etcd.unreachable"
 //
 //	grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", ...}. Err: ... connection refused
 type etcdUnreachable struct {
-	ignoresAll
 	// dials are the failed connections to each address, labelled with the apiserver that dialled.
 	dials *signal
 	// calls are the calls that failed for want of any connection.

@@ -18,7 +18,6 @@ const kindUnexplained = "unexplained"
 
 // unexplained reports many slow or failed requests that no other kind accounts for.
 type unexplained struct {
-	ignoresAll
 	// failures are the lines that say that a request failed. At the default verbosity they are all that a log shows of it.
 	failures *signal
 	// reasons has the innermost reason of a failure as its subject, and is labelled with what was called.

@@ -19,7 +19,6 @@ const kindWatchCacheUnready = "watch_cache.unready"
 //	Terminating all watchers from cacher widgets.example.io
 //	429 storage is (re)initializing
 type watchCacheUnready struct {
-	ignoresAll
 	// trouble has the resource as its subject.
 	trouble *signal
 }

@@ -24,7 +24,6 @@ const (
 //	Failed calling webhook, failing closed a.example.com: ... connect: connection refused
 //	conversion webhook for example.io/v1, Kind=Widget failed: ...
 type webhookFailing struct {
-	ignoresAll
 	admission *signal
 	// conversion has an API group as its subject, because no log names such a webhook.
 	conversion *signal
