@@ -25,9 +25,9 @@ const (
 
 type reporter struct {
 	inputFlags
-	page    string
-	service string
-	json    bool
+	filterFlags
+	page string
+	json bool
 }
 
 func reportCommand() *cobra.Command {
@@ -43,10 +43,10 @@ or -, it reads standard input. Times are shown in the --timezone, else in UTC.`,
 		RunE: r.run,
 	}
 	r.addFlags(cmd)
+	r.addFilterFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&r.page, "html", "", "also write a self-contained page to `FILE`")
 	flags.BoolVar(&r.json, "json", false, "print the figures as JSON")
-	flags.StringVar(&r.service, "service", "", "report on the component with this `NAME` (default: the apiserver)")
 	return cmd
 }
 
@@ -63,7 +63,12 @@ func (r *reporter) run(cmd *cobra.Command, arguments []string) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(softMemoryLimit))
 	}
-	gatherer := report.NewGatherer(report.Options{Zone: source.Clock.Zone, Service: r.service, KeepEntries: r.page != ""})
+	options, err := r.reportOptions(source)
+	if err != nil {
+		return err
+	}
+	options.KeepEntries = r.page != ""
+	gatherer := report.NewGatherer(options)
 	stopProgress := trackProgress(cmd.ErrOrStderr(), source)
 	summary, readErr := pipeline.Run(cmd.Context(), source, func(batch *pipeline.Batch) error {
 		gatherer.Add(batch)

@@ -65,11 +65,12 @@ func NewGatherer(options Options) *Gatherer {
 		traces:    newTraces(options.KeepEntries),
 	}
 	g.joiner = request.NewJoiner(joinObserver{g.traces, g})
-	// The notes come last, because they speak of the other sections' figures.
 	g.sections = []section{
-		g.incidents, g.coverage, g.servers, newProblems(), newWebhooks(), newTotals(), &stalls{}, g.traces, &timeline{},
-		&notes{joiner: g.joiner, traces: g.traces},
+		g.incidents, g.coverage, g.servers, newProblems(), newWebhooks(), newTotals(), &stalls{}, g.traces,
 	}
+	g.sections = append(g.sections, historySections(options, g.traces)...)
+	// The notes come last, because they speak of the other sections' figures.
+	g.sections = append(g.sections, &notes{joiner: g.joiner, traces: g.traces})
 	return g
 }
 

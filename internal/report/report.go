@@ -30,7 +30,7 @@ type Report struct {
 	TraceList
 	WebhookList
 	ProblemList
-	Histogram
+	History
 	// Approximate names the keys whose figures passed a bound.
 	Approximate []string `json:"approximate"`
 
