@@ -1,0 +1,4 @@
+//go:generate mdatagen metadata.yaml
+
+// Package apiserverincidentsconnector finds incidents in kube-apiserver records as they pass.
+package apiserverincidentsconnector
