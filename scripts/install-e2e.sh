@@ -19,9 +19,10 @@ from_conda_forge() {
   ln -sf "$prefix/bin/$program" "$tools/$program"
 }
 
+# The program is named after its package, unless a third argument names it.
 from_go_module() {
   local module=$1 package=$2
-  local program=${package##*/} found
+  local program=${3:-${package##*/}} found
   found=$(command -v "$program" || true)
   # Our own copy follows its go.mod.
   if [[ -z $found || ($found == "$tools/$program" && $module/go.mod -nt $found) ]]; then
@@ -33,5 +34,7 @@ from_go_module() {
 from_conda_forge etcd etcd=3.4.16
 from_conda_forge kube-apiserver kubernetes-server=1.34.3
 from_conda_forge kubectl kubernetes-client=1.34.3
+# conda-forge has no etcd after 3.4, which does not log the key of a slow write.
+from_go_module internal/tools/etcd go.etcd.io/etcd/server/v3 etcd-3.6
 from_go_module internal/tools/victorialogs github.com/VictoriaMetrics/VictoriaLogs/app/victoria-logs
 from_go_module internal/tools/jaeger github.com/jaegertracing/jaeger/cmd/jaeger
