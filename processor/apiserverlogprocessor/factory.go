@@ -17,7 +17,7 @@ func NewFactory() processor.Factory {
 }
 
 func defaultConfig() component.Config {
-	return &Config{ForceFlushPeriod: 5 * time.Second}
+	return &Config{ForceFlushPeriod: 5 * time.Second, RoutineRequests: routineKeep}
 }
 
 func createLogs(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {

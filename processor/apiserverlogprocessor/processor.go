@@ -56,6 +56,7 @@ func newProcessor(set processor.Settings, cfg *Config, next consumer.Logs) (*log
 	options := shipped.Options{
 		Clock:       clock.Settings{Year: cfg.Year, Zone: zone},
 		Record:      record.Options{KeepOriginal: cfg.KeepOriginal, KeepAuditObjects: cfg.KeepAuditObjects},
+		Routine:     cfg.routineRule(),
 		FlushPeriod: cfg.ForceFlushPeriod,
 	}
 	return &logsProcessor{

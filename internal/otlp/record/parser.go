@@ -11,6 +11,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/summary"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 	"github.com/apiserverlog/apiserverlog/internal/request"
@@ -19,8 +20,12 @@ import (
 // Parser structures, in place, records whose bodies are whole entries. One goroutine may use it at a time.
 type Parser struct {
 	Writer
+	// Routine says which audit events are only counted in summaries. If it is nil, all keep their records.
+	Routine *summary.Rule
+
 	formats format.Parser
 	part    request.Part
+	counted summary.Table
 }
 
 // Parse fills in a record, and returns its entry's form.
@@ -29,8 +34,19 @@ func (p *Parser) Parse(r plog.LogRecord, c *clock.Clock, stamp clock.Stamp) form
 		p.Stats.Entries[format.FormUnknown]++
 		return format.FormUnknown
 	}
+	parsed := p.Read(r.Body().Str(), c, stamp)
+	p.Fill(r, parsed)
+	return parsed.Form
+}
+
+// Read is the first half of Parse. Its result is valid until the next entry is read.
+func (p *Parser) Read(text string, c *clock.Clock, stamp clock.Stamp) *format.Parsed {
 	p.formats.KeepAuditObjects = p.KeepAuditObjects
-	parsed := p.formats.Parse(r.Body().Str(), c, stamp)
+	return p.formats.Parse(text, c, stamp)
+}
+
+// Fill is the second half of Parse.
+func (p *Parser) Fill(r plog.LogRecord, parsed *format.Parsed) {
 	p.removeShippedObjects(r, parsed)
 	maskTokens(r.Attributes())
 	isPiece := parsed.Block != nil && describe.BoolOf(r.Attributes(), attr.Incomplete)
@@ -40,22 +56,54 @@ func (p *Parser) Parse(r plog.LogRecord, c *clock.Clock, stamp clock.Stamp) form
 	} else {
 		p.Write(r, parsed, nil)
 	}
-	return parsed.Form
+}
+
+// CountIfRoutine adds an entry to a table in place of a record, and reports whether it did.
+func (p *Parser) CountIfRoutine(parsed *format.Parsed, table *summary.Table) bool {
+	if p.Routine == nil || !p.Routine.IsRoutine(parsed) {
+		return false
+	}
+	p.Stats.Count(parsed, false)
+	table.Add(parsed)
+	return true
 }
 
 // ParseEntries parses a scope that Entries built.
 func (p *Parser) ParseEntries(resource pcommon.Resource, scope plog.ScopeLogs, settings clock.Settings, now time.Time) {
 	c := clock.Clock{Evidence: evidenceOf(scope, now), Settings: settings, Now: now}
+	var observed pcommon.Timestamp
 	scope.LogRecords().RemoveIf(func(r plog.LogRecord) bool {
 		remains := p.withholdAuditPiece(r)
 		if !remains {
 			return true
 		}
 		p.Stats.Reach(limit.Known(describe.TextOf(r.Attributes(), attr.Limit)))
-		p.Parse(r, &c, clock.Stamp{UnixNano: int64(r.Timestamp())})
+		stamp := clock.Stamp{UnixNano: int64(r.Timestamp())}
+		if p.Routine == nil || !holdsOnlyAnEntry(r) {
+			p.Parse(r, &c, stamp)
+			return false
+		}
+		parsed := p.Read(r.Body().Str(), &c, stamp)
+		if p.CountIfRoutine(parsed, &p.counted) {
+			observed = r.ObservedTimestamp()
+			return true
+		}
+		p.Fill(r, parsed)
 		return false
 	})
+	p.counted.Flush(scope.LogRecords(), observed)
 	MarkParsed(resource, scope)
+}
+
+// holdsOnlyAnEntry is false if a summary would lose something of a record: a mark of damage,
+// or an attribute that an earlier processor has set. The rest of a wrapper is no such loss.
+func holdsOnlyAnEntry(r plog.LogRecord) bool {
+	for key := range r.Attributes().All() {
+		if key != attr.Prefix {
+			return false
+		}
+	}
+	return r.Body().Type() == pcommon.ValueTypeStr
 }
 
 // withholdAuditPiece does what entry.Entry.Withhold does, for an entry that the receiver has marked.

@@ -36,6 +36,13 @@ func (w *Writer) CleanUnparsed(r plog.LogRecord) {
 	w.Stats.Reach(limit.AuditObjects)
 }
 
+// CleanLabels takes tokens and the objects of audit events out of a shipper's attributes that a summary inherits.
+// A shipper that flattens an event gives keys such as responseObject.metadata.namespace, which pass for labels.
+func CleanLabels(labels pcommon.Map) {
+	maskTokens(labels)
+	removeObjects(labels, false)
+}
+
 // removeObjects removes the objects that a shipper has decoded or copied, at any depth, and returns about how large they were.
 // inGKE says that the map is the payload of GKE's audit log, which names them request and response.
 func removeObjects(from pcommon.Map, inGKE bool) (withheld int) {

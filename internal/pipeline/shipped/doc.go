@@ -59,6 +59,11 @@
 // A shipper.Budget bounds what one batch may expand into. A source that holds nothing is forgotten,
 // with its year and zone, after ten quiet minutes, or sooner if its place is needed.
 //
+// # Routine requests
+//
+// With Options.Routine, the routine audit events of a batch become summaries at the end of their scope.
+// No count outlives its batch, so a batch that is refused and sent again gives the same summaries.
+//
 // # Entries that need no joining
 //
 // The apiserver_log receiver sends whole entries. A batch with no raw lines is parsed in place,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/otlp/summary"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
@@ -19,6 +20,8 @@ import (
 type Options struct {
 	Clock  clock.Settings
 	Record record.Options
+	// Routine says which audit events are only counted in summaries. If it is nil, all keep their records.
+	Routine *summary.Rule
 	// FlushPeriod is how long an unfinished entry waits for its next line.
 	FlushPeriod time.Duration
 }
@@ -46,7 +49,9 @@ type Joiner struct {
 // NewJoiner returns a Joiner that sends to next. It starts no goroutine: the caller decides when to flush.
 func NewJoiner(options Options, next consumer.Logs, observer Observer) *Joiner {
 	j := &Joiner{options: options, next: next, observer: observer, sources: newSourceTable()}
-	j.parsers.New = func() any { return &record.Parser{Writer: record.Writer{Options: options.Record}} }
+	j.parsers.New = func() any {
+		return &record.Parser{Writer: record.Writer{Options: options.Record}, Routine: options.Routine}
+	}
 	return j
 }
 

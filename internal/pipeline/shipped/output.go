@@ -78,6 +78,7 @@ func (tx *transaction) appendOutputs(logs plog.Logs, parser *record.Parser) {
 	scopes := map[scopeKey]plog.LogRecordSlice{}
 	var currentKey scopeKey
 	var records plog.LogRecordSlice
+	var counted summaries
 	for i, out := range tx.outputs {
 		from := tx.contextOf(out)
 		key := scopeKey{incoming: from.scope, origin: originOf(out, from)}
@@ -90,14 +91,26 @@ func (tx *transaction) appendOutputs(logs plog.Logs, parser *record.Parser) {
 			records.EnsureCapacity(len(tx.outputs))
 		}
 
-		to := records.AppendEmpty()
 		if out.entry == nil {
+			to := records.AppendEmpty()
 			passOn(tx.lineAt(out.mark), to, &parser.Stats)
 			parser.CleanUnparsed(to)
-		} else {
-			tx.parseEntry(out, from.record, to, parser)
+			continue
+		}
+		event := readCountable(out, parser)
+		if event == nil {
+			tx.parseEntry(out, from.record, records.AppendEmpty(), parser)
+			continue
+		}
+		table := counted.tableOf(records, out.source, from.record)
+		if !parser.CountIfRoutine(event, table) {
+			to := records.AppendEmpty()
+			shipper.CopyWithoutText(from.record, to)
+			record.SetEntry(to, out.entry)
+			parser.Fill(to, event)
 		}
 	}
+	counted.flush()
 }
 
 // contextOf returns the record in which an output began, in this batch or an earlier one.
