@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strconv"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -26,8 +29,9 @@ const (
 type reporter struct {
 	inputFlags
 	filterFlags
-	page string
-	json bool
+	page   string
+	json   bool
+	follow bool
 }
 
 func reportCommand() *cobra.Command {
@@ -37,9 +41,11 @@ func reportCommand() *cobra.Command {
 		Short: "Say what was slow, for whom and why, and what failed",
 		Long: `Report reads kube-apiserver logs and audit logs, in any wrapper, and shows on one screen
 the slow requests with their causes, stalls, failing webhooks and errors. With no file,
-or -, it reads standard input. Times are shown in the --timezone, else in UTC.`,
+or -, it reads standard input. Times are shown in the --timezone, else in UTC.
+Ctrl-C prints the report of what was read.`,
 		Example: `  apiserverlog report kube-apiserver.log audit.log --html report.html
-  kubectl -n kube-system logs kube-apiserver-node1 | apiserverlog report`,
+  kubectl -n kube-system logs kube-apiserver-node1 | apiserverlog report
+  apiserverlog report --follow /var/log/kubernetes/audit.log`,
 		RunE: r.run,
 	}
 	r.addFlags(cmd)
@@ -47,6 +53,7 @@ or -, it reads standard input. Times are shown in the --timezone, else in UTC.`,
 	flags := cmd.Flags()
 	flags.StringVar(&r.page, "html", "", "also write a self-contained page to `FILE`")
 	flags.BoolVar(&r.json, "json", false, "print the figures as JSON")
+	flags.BoolVarP(&r.follow, "follow", "f", false, "keep a live screen while a pipe or files grow; Ctrl-C prints the report")
 	return cmd
 }
 
@@ -61,43 +68,116 @@ func (r *reporter) run(cmd *cobra.Command, arguments []string) error {
 		}
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(softMemoryLimit))
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(r.memoryLimit()))
 	}
 	options, err := r.reportOptions(source)
 	if err != nil {
 		return err
 	}
+	if r.page != "" {
+		// A closed standard output must fail a write, and not end the program before the page is written.
+		brokenPipe := make(chan os.Signal, 1)
+		signal.Notify(brokenPipe, syscall.SIGPIPE)
+		defer signal.Stop(brokenPipe)
+	}
+	interrupt := stopOnInterrupt(source)
+	defer interrupt.release()
+
 	options.KeepEntries = r.page != ""
 	gatherer := report.NewGatherer(options)
-	stopProgress := trackProgress(cmd.ErrOrStderr(), source)
-	summary, readErr := pipeline.Run(cmd.Context(), source, func(batch *pipeline.Batch) error {
-		gatherer.Add(batch)
-		return nil
-	})
-	stopProgress()
+	var summary pipeline.Summary
+	var readErr error
+	if r.follow {
+		summary, readErr = r.readLive(cmd, source, gatherer, r.newLiveScreen(cmd, options), interrupt.stop)
+	} else {
+		summary, readErr = r.read(cmd, source, gatherer)
+	}
+	wasInterrupted := interrupt.happened()
 	// What was read of a damaged log is still worth a report.
 	if readErr != nil && summary.Records == 0 {
 		return readErr
 	}
+	figures := gatherer.Finish()
+	if wasInterrupted {
+		figures.Notes = slices.Insert(figures.Notes, 0, interruptedNotice)
+		notify(cmd.ErrOrStderr(), "%s", interruptedNotice)
+	}
 	printNotices(cmd.ErrOrStderr(), summary)
-	return errors.Join(readErr, r.write(cmd, gatherer.Finish()))
+	return errors.Join(readErr, r.write(cmd, figures))
 }
 
-func (r *reporter) write(cmd *cobra.Command, figures *report.Report) (err error) {
+func (r *reporter) read(cmd *cobra.Command, source pipeline.Source, gatherer *report.Gatherer) (pipeline.Summary, error) {
+	stopProgress := trackProgress(cmd.ErrOrStderr(), source)
+	defer stopProgress()
+	return pipeline.Run(cmd.Context(), source, func(batch *pipeline.Batch) error {
+		gatherer.Add(batch)
+		return nil
+	})
+}
+
+func (r *reporter) readLive(cmd *cobra.Command, source pipeline.Source, gatherer *report.Gatherer, live *liveScreen, stopReading func()) (pipeline.Summary, error) {
+	if live != nil {
+		stopScreen := live.start(stopReading)
+		defer stopScreen()
+	}
+	return pipeline.Follow(cmd.Context(), source, func(batch *pipeline.Batch) error {
+		gatherer.Add(batch)
+		if live != nil {
+			live.window.add(batch)
+		}
+		return nil
+	})
+}
+
+// newLiveScreen returns nil if there is nowhere to show one. With --json, standard output holds one document and nothing else.
+func (r *reporter) newLiveScreen(cmd *cobra.Command, options report.Options) *liveScreen {
 	out := cmd.OutOrStdout()
 	if r.json {
-		err = figures.WriteJSON(out)
-	} else {
-		err = screen.Write(out, figures, columns(out), wantsColour(out))
+		out = cmd.ErrOrStderr()
 	}
-	if err != nil || r.page == "" {
-		return err
+	if r.json && !isTerminal(out) {
+		return nil
 	}
-	if err := page.WriteFile(r.page, figures); err != nil {
-		return fmt.Errorf("--html: %w", err)
+	options.KeepEntries = false
+	return &liveScreen{out: out, report: func(content windowContent) *report.Report {
+		gatherer := report.NewGatherer(options)
+		for _, batch := range content.batches {
+			gatherer.Add(batch)
+		}
+		return gatherer.Finish()
+	}}
+}
+
+// write writes the page first, because whatever reads standard output may never take all of it.
+func (r *reporter) write(cmd *cobra.Command, figures *report.Report) error {
+	if r.page == "" {
+		return r.print(cmd.OutOrStdout(), figures)
+	}
+	pageErr := page.WriteFile(r.page, figures)
+	printErr := r.print(cmd.OutOrStdout(), figures)
+	if errors.Is(printErr, syscall.EPIPE) {
+		printErr = nil // The reader, such as `head`, has all that it wants.
+	}
+	if pageErr != nil {
+		return errors.Join(printErr, fmt.Errorf("--html: %w", pageErr))
 	}
 	notify(cmd.ErrOrStderr(), "the page is in %s", r.page)
-	return nil
+	return printErr
+}
+
+func (r *reporter) print(out io.Writer, figures *report.Report) error {
+	if r.json {
+		return figures.WriteJSON(out)
+	}
+	return screen.Write(out, figures, columns(out), wantsColour(out))
+}
+
+// memoryLimit leaves room for a live screen's window.
+func (r *reporter) memoryLimit() int64 {
+	if r.follow {
+		return softMemoryLimit + 3*windowBytes/2
+	}
+	return softMemoryLimit
 }
 
 func wantsColour(out io.Writer) bool {

@@ -20,8 +20,12 @@ type Input struct {
 	IsPipe bool
 	// Discovered says that the user named only what holds the input, which may therefore be no log at all.
 	Discovered bool
+	// IsLive says that someone is watching, so text must not wait for more to follow it.
+	IsLive bool
 	// Open returns the bytes as they are stored.
 	Open func() (io.ReadCloser, error)
+	// Stop ends the text early once it is closed, as if that were all of it. It may be nil.
+	Stop <-chan struct{}
 }
 
 // Name is what messages call the input.
@@ -34,7 +38,7 @@ func (in Input) Name() string {
 
 // OpenText undoes compression and encodings. It adds each stored byte that it reads to progress.
 func (in Input) OpenText(progress *atomic.Int64) (io.ReadCloser, error) {
-	stored, err := in.Open()
+	stored, err := in.openStored()
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +47,17 @@ func (in Input) OpenText(progress *atomic.Int64) (io.ReadCloser, error) {
 		_ = stored.Close() // Nothing was written, so that cannot fail in a way that matters.
 		return nil, fmt.Errorf("%s: %w", in.Name(), err)
 	}
+	if in.Stop != nil && !in.IsPipe {
+		text = &stoppableFile{text: text, stop: in.Stop}
+	}
 	return readCloser{text, stored}, nil
+}
+
+func (in Input) openStored() (io.ReadCloser, error) {
+	if in.Stop != nil && in.IsPipe {
+		return openStoppablePipe(in)
+	}
+	return in.Open()
 }
 
 type readCloser struct {

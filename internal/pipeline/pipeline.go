@@ -44,6 +44,12 @@ func Run(ctx context.Context, source Source, consume func(*Batch) error) (Summar
 	return run(ctx, source, (*inputReader).readByTime, func(batch *Batch) *Batch { return batch }, consume)
 }
 
+// Follow is like Run, but goes on reading files as they grow, and never holds one input back for another that is quiet.
+// It returns when all inputs have ended, which a growing file does only through its Stop.
+func Follow(ctx context.Context, source Source, consume func(*Batch) error) (Summary, error) {
+	return run(ctx, source, (*inputReader).readLive, func(batch *Batch) *Batch { return batch }, consume)
+}
+
 // Map is like Run, but reads the inputs one after another, and has a step before consume, which runs on several goroutines at once.
 func Map[Result any](ctx context.Context, source Source, prepare func(*Batch) Result, consume func(Result) error) (Summary, error) {
 	return run(ctx, source, (*inputReader).readInTurn, prepare, consume)

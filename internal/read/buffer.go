@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/input"
 )
 
 const (
@@ -15,6 +17,9 @@ const (
 	pipeIdle = time.Second
 	// pipeFill is how long a pipe that keeps trickling may take to fill the buffer.
 	pipeFill = 3 * pipeIdle
+	// A live input that never stays quiet for pipeIdle is handed on all the same: once it has been
+	// waited for that long in all, a gap of liveGap after a whole line counts as quiet.
+	liveGap = 10 * time.Millisecond
 )
 
 // buffer holds the text of an input that has not been framed yet.
@@ -26,6 +31,9 @@ type buffer struct {
 	err   error
 
 	isPipe bool
+	isLive bool
+	// waited is how long a live input has been waited for since it last counted as quiet.
+	waited time.Duration
 	ctx    context.Context
 	filled chan chunk
 	empty  chan []byte
@@ -39,8 +47,8 @@ type chunk struct {
 }
 
 // newBuffer starts to read text, until that ends or ctx is done.
-func newBuffer(ctx context.Context, text io.Reader, isPipe bool) *buffer {
-	b := &buffer{isPipe: isPipe, ctx: ctx, filled: make(chan chunk, chunkCount), empty: make(chan []byte, chunkCount)}
+func newBuffer(ctx context.Context, text io.Reader, in input.Input) *buffer {
+	b := &buffer{isPipe: in.IsPipe, isLive: in.IsLive, ctx: ctx, filled: make(chan chunk, chunkCount), empty: make(chan []byte, chunkCount)}
 	for range chunkCount {
 		b.empty <- make([]byte, chunkBytes)
 	}
@@ -70,16 +78,19 @@ func (b *buffer) more() bool {
 	}
 	var idle <-chan time.Time
 	if b.isPipe {
-		idle = time.After(pipeIdle)
+		idle = time.After(b.patience())
 	}
+	began := time.Now()
 	select {
 	case <-idle:
+		b.waited = 0
 		return false
 	case <-b.ctx.Done():
 		b.ended = true
 		b.err = context.Cause(b.ctx)
 		return false
 	case c := <-b.filled:
+		b.waited += time.Since(began)
 		b.append(c.data)
 		b.empty <- c.data[:chunkBytes]
 		b.ended = c.err != nil
@@ -88,6 +99,15 @@ func (b *buffer) more() bool {
 		}
 		return true
 	}
+}
+
+// patience returns how long a pipe must send nothing to count as quiet.
+func (b *buffer) patience() time.Duration {
+	endsLine := len(b.data) == 0 || b.data[len(b.data)-1] == '\n'
+	if b.isLive && endsLine {
+		return max(pipeIdle-b.waited, liveGap)
+	}
+	return pipeIdle
 }
 
 // append reuses the room of the text that has been framed.

@@ -24,6 +24,7 @@ type Stream struct {
 	stop    context.CancelFunc
 	written time.Time
 	hasHead bool
+	isQuiet bool
 }
 
 // Open starts to read an input, and adds each stored byte that it reads to progress.
@@ -38,7 +39,7 @@ func Open(ctx context.Context, in input.Input, progress *atomic.Int64) (*Stream,
 	}
 	s.text = text
 	ctx, s.stop = context.WithCancel(ctx)
-	s.buffer = newBuffer(ctx, text, in.IsPipe)
+	s.buffer = newBuffer(ctx, text, in)
 	return s, nil
 }
 
@@ -96,11 +97,15 @@ func (s *Stream) ReadAll(evidence clock.Evidence, emit func(Batch)) error {
 			emitEach(r.AllBatches(), emit)
 		}
 		isAll = !b.more()
+		s.isQuiet = isAll
 	}
 	r.Flush()
 	emitEach(r.AllBatches(), emit)
 	return s.failure()
 }
+
+// IsQuiet reports, during a call of emit, whether the input has no more text for now.
+func (s *Stream) IsQuiet() bool { return s.isQuiet }
 
 // showsAuditLog reports whether the start of the text has the end of an audit event, with no export's quoting.
 func (s *Stream) showsAuditLog() bool {
