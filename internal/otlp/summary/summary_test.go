@@ -152,8 +152,9 @@ func TestExpandGivesBackTheRequests(t *testing.T) {
 	require.Equal(t, 5, records.Len())
 	parts := expandAll(records)
 	require.Len(t, parts, len(entries))
-	for i, parsed := range entries {
-		want := join(partOf(parsed))[0]
+	// The summaries are sorted by verb, resource and user.
+	for i, position := range []int{7, 6, 3, 4, 0, 1, 2, 5} {
+		want := join(partOf(entries[position]))[0]
 		got := join(parts[i])[0]
 		assert.Equal(t, want.Interval, got.Interval)
 		assert.Equal(t, want.TraceID, got.TraceID)

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,9 +48,20 @@ func callOf(event *audit.Event) call {
 	return c
 }
 
+func (c *call) compare(other *call) int {
+	if c.verb != other.verb {
+		return strings.Compare(c.verb, other.verb)
+	}
+	if c.resource != other.resource {
+		return strings.Compare(c.resource, other.resource)
+	}
+	return strings.Compare(c.user, other.user)
+}
+
 // group is the events of one summary.
 type group struct {
 	call
+	// first is the second of the first event, and last the time of the latest one that was added.
 	first      int64
 	last       int64
 	finished   int
@@ -66,6 +78,8 @@ type Table struct {
 	// groups are in the order of their first events, and open has the position of each call's latest group.
 	groups []group
 	open   map[call]int
+	// order is a buffer for Flush.
+	order []*group
 }
 
 // Add counts an entry that a Rule has found to be routine.
@@ -104,7 +118,9 @@ func (t *Table) groupOf(c call, at int64) *group {
 	if position < cap(t.groups) {
 		buffer = t.groups[:position+1][position].rows
 	}
-	t.groups = append(t.groups, group{call: c, first: at, last: at, rows: append(buffer, rowsVersion)})
+	// Most summaries of a batch then share their timestamp, which compresses well.
+	second := at - at%int64(time.Second)
+	t.groups = append(t.groups, group{call: c, first: second, last: second, rows: append(buffer, rowsVersion)})
 	return &t.groups[position]
 }
 
@@ -150,8 +166,13 @@ func (g *group) positionOf(sender string) int {
 // Flush appends the summaries to records, and empties the table.
 func (t *Table) Flush(records plog.LogRecordSlice, observed pcommon.Timestamp) {
 	records.EnsureCapacity(records.Len() + len(t.groups))
+	// Summaries that are alike compress better side by side.
+	t.order = t.order[:0]
 	for i := range t.groups {
-		g := &t.groups[i]
+		t.order = append(t.order, &t.groups[i])
+	}
+	slices.SortStableFunc(t.order, func(a, b *group) int { return a.compare(&b.call) })
+	for _, g := range t.order {
 		g.write(records.AppendEmpty(), observed)
 		*g = group{rows: g.rows[:0]}
 	}
@@ -172,13 +193,13 @@ func (g *group) write(r plog.LogRecord, observed pcommon.Timestamp) {
 
 	to := r.Attributes()
 	to.EnsureCapacity(usualAttributes)
-	to.PutStr(attr.UserName, g.user)
 	to.PutStr(attr.Verb, g.verb)
 	describe.Text(to, attr.APIGroup, g.group)
 	describe.Text(to, attr.Resource, g.resource)
 	describe.Text(to, attr.Subresource, g.subresource)
 	describe.Text(to, attr.URLPath, g.path)
 	describe.Int(to, attr.SummaryUnfinished, g.unfinished)
+	to.PutStr(attr.UserName, g.user)
 	to.PutInt(attr.Count, int64(g.finished))
 	to.PutEmptyBytes(attr.SummaryRows).FromRaw(g.rows)
 	if len(g.senders) == 0 {
