@@ -3,7 +3,6 @@
 package main
 
 import (
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"io"
@@ -88,11 +87,7 @@ func (p *process) await(t *testing.T, text string) {
 // recordedText returns the text of a compressed recording.
 func recordedText(t *testing.T, name string) string {
 	t.Helper()
-	compressed, err := gzip.NewReader(strings.NewReader(logtest.Read(t, logtest.Testdata("incidents/"+name+".gz"))))
-	require.NoError(t, err)
-	text, err := io.ReadAll(compressed)
-	require.NoError(t, err)
-	return string(text)
+	return textOf(t, logtest.Testdata("incidents/"+name+".gz"))
 }
 
 func decodeReport(t *testing.T, encoded string) (figures report.Report) {

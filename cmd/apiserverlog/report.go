@@ -29,9 +29,10 @@ const (
 type reporter struct {
 	inputFlags
 	filterFlags
-	page   string
-	json   bool
-	follow bool
+	redaction redaction
+	page      string
+	json      bool
+	follow    bool
 }
 
 func reportCommand() *cobra.Command {
@@ -50,6 +51,7 @@ Ctrl-C prints the report of what was read.`,
 	}
 	r.addFlags(cmd)
 	r.addFilterFlags(cmd)
+	r.redaction.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&r.page, "html", "", "also write a self-contained page to `FILE`")
 	flags.BoolVar(&r.json, "json", false, "print the figures as JSON")
@@ -58,10 +60,19 @@ Ctrl-C prints the report of what was read.`,
 }
 
 func (r *reporter) run(cmd *cobra.Command, arguments []string) error {
+	if err := r.redaction.start(cmd, arguments, r.page); err != nil {
+		return r.redaction.failure(err)
+	}
+	err := r.redaction.failure(r.report(cmd, arguments))
+	return errors.Join(err, r.redaction.failure(r.redaction.saveTable()))
+}
+
+func (r *reporter) report(cmd *cobra.Command, arguments []string) error {
 	source, err := r.source(cmd, arguments)
 	if err != nil {
 		return err
 	}
+	r.redaction.learnSource(source)
 	if cmd.Flags().Changed("html") {
 		if err := page.CheckPath(r.page, source.Inputs, cmd.InOrStdin()); err != nil {
 			return fmt.Errorf("--html: %w", err)
@@ -97,12 +108,12 @@ func (r *reporter) run(cmd *cobra.Command, arguments []string) error {
 	if readErr != nil && summary.Records == 0 {
 		return readErr
 	}
-	figures := gatherer.Finish()
+	figures := r.redaction.final(gatherer.Finish())
 	if wasInterrupted {
 		figures.Notes = slices.Insert(figures.Notes, 0, interruptedNotice)
 		notify(cmd.ErrOrStderr(), "%s", interruptedNotice)
 	}
-	printNotices(cmd.ErrOrStderr(), summary)
+	printNotices(r.redaction.notices(cmd.ErrOrStderr()), summary)
 	return errors.Join(readErr, r.write(cmd, figures))
 }
 
@@ -110,6 +121,7 @@ func (r *reporter) read(cmd *cobra.Command, source pipeline.Source, gatherer *re
 	stopProgress := trackProgress(cmd.ErrOrStderr(), source)
 	defer stopProgress()
 	return pipeline.Run(cmd.Context(), source, func(batch *pipeline.Batch) error {
+		r.redaction.learn(batch)
 		gatherer.Add(batch)
 		return nil
 	})
@@ -121,6 +133,7 @@ func (r *reporter) readLive(cmd *cobra.Command, source pipeline.Source, gatherer
 		defer stopScreen()
 	}
 	return pipeline.Follow(cmd.Context(), source, func(batch *pipeline.Batch) error {
+		r.redaction.learn(batch)
 		gatherer.Add(batch)
 		if live != nil {
 			live.window.add(batch)
@@ -144,7 +157,7 @@ func (r *reporter) newLiveScreen(cmd *cobra.Command, options report.Options) *li
 		for _, batch := range content.batches {
 			gatherer.Add(batch)
 		}
-		return gatherer.Finish()
+		return r.redaction.preview(gatherer.Finish())
 	}}
 }
 
@@ -161,7 +174,7 @@ func (r *reporter) write(cmd *cobra.Command, figures *report.Report) error {
 	if pageErr != nil {
 		return errors.Join(printErr, fmt.Errorf("--html: %w", pageErr))
 	}
-	notify(cmd.ErrOrStderr(), "the page is in %s", r.page)
+	notify(r.redaction.notices(cmd.ErrOrStderr()), "the page is in %s", r.page)
 	return printErr
 }
 
