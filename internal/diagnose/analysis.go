@@ -20,6 +20,8 @@ type analysis struct {
 	// isExcerpt says that someone has cut these few lines out of a log because they looked wrong.
 	// An excerpt cannot show that a fault went on, so less of one is asked for.
 	isExcerpt bool
+	// goesOn says that the logs are still being written.
+	goesOn bool
 	// isCut says that the least slowdowns or findings were left out.
 	isCut bool
 }
@@ -30,8 +32,9 @@ const (
 	maxFindings  = 1000
 )
 
-func newAnalysis(d *Diagnoser, zone *time.Location) *analysis {
-	a := &analysis{load: d.load, servers: d.servers, sources: &d.sources, covered: d.sources.covered, zone: zone, isExcerpt: d.sources.isExcerpt()}
+func newAnalysis(d *Diagnoser, zone *time.Location, goesOn bool) *analysis {
+	a := &analysis{load: d.load, servers: d.servers, sources: &d.sources, covered: d.sources.covered, zone: zone, goesOn: goesOn}
+	a.isExcerpt = !goesOn && d.sources.isExcerpt()
 	a.slowdowns = findSlowdowns(d.load, a.covered, a.isExcerpt)
 	if len(a.slowdowns) > maxSlowdowns {
 		a.isCut = true
@@ -79,7 +82,9 @@ func (a *analysis) passes(e *episode, t threshold) bool {
 	if a.isExcerpt {
 		return e.count() >= min(t.count, excerptCount)
 	}
-	return e.count() >= t.count && e.Length() >= t.lasting && e.perMinute() >= t.perMinute
+	passes := e.count() >= t.count && e.Length() >= t.lasting && e.perMinute() >= t.perMinute
+	e.wasNoise = !passes
+	return passes
 }
 
 // above returns the episodes of a signal that pass a threshold.

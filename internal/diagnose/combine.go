@@ -118,13 +118,7 @@ func joinRepeats(a *analysis, findings []*finding) []*finding {
 }
 
 func (f *finding) repeats(other *finding) bool {
-	if f.kind != other.kind || !f.Overlaps(other.Interval, repeatGap) {
-		return false
-	}
-	if len(f.culprits) == 0 && len(other.culprits) == 0 {
-		return true
-	}
-	return slices.ContainsFunc(f.culprits, func(c Culprit) bool { return slices.Contains(other.culprits, c) })
+	return f.kind == other.kind && f.Overlaps(other.Interval, repeatGap) && blameAlike(f.culprits, other.culprits)
 }
 
 func join(a *analysis, group []*finding) *finding {

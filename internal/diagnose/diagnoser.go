@@ -29,40 +29,51 @@ func (ignoresAll) find(*analysis) []*finding             { return nil }
 func (ignoresAll) explain(*analysis, *slowdown) *finding { return nil }
 
 // newKinds lists the kinds, the deepest cause first.
-func newKinds(servers *servers, etcdLog *etcdLog) []kind {
+func newKinds(all *signals, servers *servers, etcdLog *etcdLog) []kind {
 	return []kind{
-		newAuditLoss(),
-		newClockSkew(),
-		newEgressFailing(),
-		newEgressByPattern(),
-		newEncryptionFailing(),
-		newEtcdQuota(),
+		newAuditLoss(all),
+		newClockSkew(all),
+		newEgressFailing(all),
+		newEgressByPattern(all),
+		newEncryptionFailing(all),
+		newEtcdQuota(all),
 		newEtcdDisk(etcdLog),
-		newDatastoreSlow(),
+		newDatastoreSlow(all),
 		&clientOverload{etcdLog: etcdLog},
-		newEtcdLeader(),
-		newEtcdUnreachable(),
+		newEtcdLeader(all),
+		newEtcdUnreachable(all),
 		&etcdExit{etcdLog: etcdLog},
 		&serverFailed{servers: servers},
-		newWebhookFailing(),
-		newAuthorizerFailing(),
-		newAuthenticationFailing(),
-		newAPIServiceUnavailable(),
-		newEvictionBlocked(),
-		newWatchCacheUnready(),
-		newAPFThrottling(),
-		newWebhookSlow(),
-		newClientRetryLoop(),
+		newWebhookFailing(all),
+		newAuthorizerFailing(all),
+		newAuthenticationFailing(all),
+		newAPIServiceUnavailable(all),
+		newEvictionBlocked(all),
+		newWatchCacheUnready(all),
+		newAPFThrottling(all),
+		newWebhookSlow(all),
+		newClientRetryLoop(all),
 		&etcdDiskByPattern{etcdLog: etcdLog},
-		newEtcdNetwork(etcdLog),
-		newEtcdSlow(etcdLog),
-		newUnexplained(),
+		newEtcdNetwork(all, etcdLog),
+		newEtcdSlow(all, etcdLog),
+		newUnexplained(all),
+	}
+}
+
+// Kinds returns the name of every kind of incident.
+func Kinds() []string {
+	return []string{
+		kindAPFThrottling, kindAPIServiceUnavailable, kindAuditLoss, kindAuthenticationFailing, kindClientOverload, kindClientRetryLoop,
+		kindClockSkew, kindDatastoreSlow, kindEgressFailing, kindEncryptionFailing, kindEtcdDisk, kindEtcdLeader, kindEtcdNetwork,
+		kindEtcdQuota, kindEtcdSlow, kindEtcdUnreachable, kindEvictionBlocked, kindServerFailed, kindUnexplained, kindWatchCacheUnready,
+		kindWebhookFailing, kindWebhookSlow,
 	}
 }
 
 // Diagnoser finds the incidents in the entries and requests that it is shown. It keeps nothing of their batches.
 type Diagnoser struct {
 	kinds   []kind
+	signals *signals
 	load    *load
 	servers *servers
 	etcdLog *etcdLog
@@ -73,8 +84,9 @@ type Diagnoser struct {
 
 // New returns a Diagnoser that has seen nothing.
 func New() *Diagnoser {
-	d := &Diagnoser{load: newLoad(), servers: newServers(), etcdLog: newEtcdLog()}
-	d.kinds = newKinds(d.servers, d.etcdLog)
+	all := new(signals)
+	d := &Diagnoser{signals: all, load: newLoad(), servers: newServers(all), etcdLog: newEtcdLog(all)}
+	d.kinds = newKinds(all, d.servers, d.etcdLog)
 	return d
 }
 
@@ -125,9 +137,34 @@ type Diagnosis struct {
 	Approximate bool
 }
 
-// Diagnose returns the incidents, with their times in a zone.
+// Diagnose returns the worst incidents, with their times in a zone. More can be added afterwards.
 func (d *Diagnoser) Diagnose(zone *time.Location) Diagnosis {
-	a := newAnalysis(d, zone)
+	a := newAnalysis(d, zone, false)
+	findings := d.find(a)
+	return Diagnosis{
+		Incidents:   incidentsOf(a, findings[:min(len(findings), maxIncidents)]),
+		Verdict:     verdict(a, len(findings)),
+		Approximate: (d.load.lostDetail || a.isCut) && len(findings) > 0,
+	}
+}
+
+// IncidentsSoFar is Diagnose for a caller that asks again and again. It has the slight incidents too, and its times are in UTC.
+// goesOn says that the logs are still being written, so that they are no excerpt and have no end.
+func (d *Diagnoser) IncidentsSoFar(goesOn bool) []Incident {
+	a := newAnalysis(d, time.UTC, goesOn)
+	return incidentsOf(a, d.find(a))
+}
+
+func incidentsOf(a *analysis, findings []*finding) []Incident {
+	incidents := []Incident{}
+	for _, f := range findings {
+		incidents = append(incidents, f.incident(a))
+	}
+	return incidents
+}
+
+// find returns one finding for each incident, the worst first.
+func (d *Diagnoser) find(a *analysis) []*finding {
 	for _, k := range d.kinds {
 		a.findings = append(a.findings, k.find(a)...)
 	}
@@ -136,13 +173,7 @@ func (d *Diagnoser) Diagnose(zone *time.Location) Diagnosis {
 		d.explain(a, s)
 	}
 	a.keepWorstFindings()
-	findings := joinRepeats(a, keepDeepest(a, a.findings))
-	diagnosis := Diagnosis{Incidents: []Incident{}, Approximate: (d.load.lostDetail || a.isCut) && len(findings) > 0}
-	for _, f := range worstFirst(findings) {
-		diagnosis.Incidents = append(diagnosis.Incidents, f.incident(a))
-	}
-	diagnosis.Verdict = verdict(a, len(findings))
-	return diagnosis
+	return worstFirst(joinRepeats(a, keepDeepest(a, a.findings)))
 }
 
 func (d *Diagnoser) explain(a *analysis, s *slowdown) {

@@ -14,5 +14,5 @@
 //  3. A finding that a deeper one explains becomes evidence for that one.
 //  4. Findings of one kind and culprit that lie close together become one incident.
 //
-// To add a kind, write its file and list it in newKinds.
+// To add a kind, write its file and list it in newKinds and Kinds. Package live follows the incidents of logs that are still being written.
 package diagnose

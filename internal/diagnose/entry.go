@@ -25,6 +25,20 @@ const (
 	Embedding
 )
 
+// RoleOf returns the role of the program that has a service name. It knows the distributions whose apiserver logs under another name.
+func RoleOf(service string) Role {
+	switch service {
+	case "", attr.DefaultService, "apiserver":
+		return APIServer
+	case "k3s", "k3s-server", "k0s", "k0scontroller":
+		return Embedding
+	}
+	if strings.HasSuffix(service, "microk8s.daemon-kubelite") || strings.HasSuffix(service, "microk8s.daemon-apiserver") {
+		return Embedding
+	}
+	return Other
+}
+
 // Entry is a parsed entry, and where it is from.
 type Entry struct {
 	*format.Parsed

@@ -41,16 +41,16 @@ type etcdLog struct {
 	upkeep *signal
 }
 
-func newEtcdLog() *etcdLog {
+func newEtcdLog(all *signals) *etcdLog {
 	return &etcdLog{
 		members:     etcdMembers{},
-		slowCalls:   newSignal(etcdLogGap),
-		slowCommits: newSignal(etcdLogGap),
-		loggedCalls: newSignal(time.Second),
-		heartbeats:  newSignal(3 * etcdLogGap),
-		syncs:       newSignal(syncGap),
-		exits:       newSignal(fatalGap),
-		upkeep:      newSignal(time.Second),
+		slowCalls:   all.add(etcdLogGap),
+		slowCommits: all.add(etcdLogGap),
+		loggedCalls: all.add(time.Second),
+		heartbeats:  all.add(3 * etcdLogGap),
+		syncs:       all.add(syncGap),
+		exits:       all.add(fatalGap),
+		upkeep:      all.add(time.Second),
 	}
 }
 

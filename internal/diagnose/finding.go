@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"slices"
@@ -112,11 +114,23 @@ func worstFirst(findings []*finding) []*finding {
 	slices.SortStableFunc(findings, func(a, b *finding) int {
 		return cmp.Or(cmp.Compare(b.score(), a.score()), cmp.Compare(a.Start, b.Start))
 	})
-	return findings[:min(len(findings), maxIncidents)]
+	return findings
+}
+
+// id depends on as little as will tell incidents apart, so that it stays the same while more of the log comes.
+// Two incidents of one kind and culprit begin more than repeatGap apart, so they never share a period of that length.
+func (f *finding) id() string {
+	var firstCulprit string
+	if len(f.culprits) > 0 {
+		firstCulprit = slices.MinFunc(f.culprits, func(a, b Culprit) int { return cmp.Compare(a.Name, b.Name) }).Name
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s", f.kind, f.Start/int64(repeatGap), firstCulprit))
+	return hex.EncodeToString(sum[:8])
 }
 
 func (f *finding) incident(a *analysis) Incident {
 	incident := Incident{
+		ID:         f.id(),
 		Kind:       f.kind,
 		Summary:    f.what + ". " + f.extent(a),
 		Start:      clock.In(a.zone, f.Start),
@@ -140,7 +154,7 @@ func (f *finding) extent(a *analysis) string {
 		return "The log does not show when."
 	}
 	when := a.when(f.Interval)
-	if f.Length() > 0 && a.lastsToTheEnd(f.Interval) {
+	if f.Length() > 0 && !a.goesOn && a.lastsToTheEnd(f.Interval) {
 		when += ", where the log ends"
 	}
 	if f.victims.total == 0 {

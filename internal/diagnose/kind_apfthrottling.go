@@ -20,7 +20,9 @@ type apfThrottling struct {
 	throttled *signal
 }
 
-func newAPFThrottling() *apfThrottling { return &apfThrottling{throttled: newSignal(15 * time.Second)} }
+func newAPFThrottling(all *signals) *apfThrottling {
+	return &apfThrottling{throttled: all.add(15 * time.Second)}
+}
 
 func (k *apfThrottling) seeRequest(r *request.Request) bool {
 	// Other 429s say why. Those of priority and fairness have no message, or only this one.

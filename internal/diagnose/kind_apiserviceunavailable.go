@@ -25,8 +25,8 @@ type apiServiceUnavailable struct {
 }
 
 // The download of an OpenAPI document is tried only every few minutes.
-func newAPIServiceUnavailable() *apiServiceUnavailable {
-	return &apiServiceUnavailable{failures: newSignal(5 * time.Minute)}
+func newAPIServiceUnavailable(all *signals) *apiServiceUnavailable {
+	return &apiServiceUnavailable{failures: all.add(5 * time.Minute)}
 }
 
 func (k *apiServiceUnavailable) seeProblem(p *problem) bool {

@@ -19,7 +19,7 @@ type auditLoss struct {
 	losses *signal
 }
 
-func newAuditLoss() *auditLoss { return &auditLoss{losses: newSignal(5 * time.Minute)} }
+func newAuditLoss(all *signals) *auditLoss { return &auditLoss{losses: all.add(5 * time.Minute)} }
 
 func (k *auditLoss) seeProblem(p *problem) bool {
 	if p.Event != event.AuditLost {

@@ -30,8 +30,8 @@ type authenticationFailing struct {
 // issuerDown is the subject of the errors that are no client's fault.
 const issuerDown = "issuer"
 
-func newAuthenticationFailing() *authenticationFailing {
-	return &authenticationFailing{reasons: newSignal(time.Minute), refused: newSignal(time.Minute)}
+func newAuthenticationFailing(all *signals) *authenticationFailing {
+	return &authenticationFailing{reasons: all.add(time.Minute), refused: all.add(time.Minute)}
 }
 
 func (k *authenticationFailing) seeProblem(p *problem) bool {

@@ -27,11 +27,11 @@ type clientRetryLoop struct {
 	forbidden *signal
 }
 
-func newClientRetryLoop() *clientRetryLoop {
+func newClientRetryLoop(all *signals) *clientRetryLoop {
 	const gap = 3 * time.Second
-	k := &clientRetryLoop{byStatus: map[int]*signal{}, forbidden: newSignal(gap)}
+	k := &clientRetryLoop{byStatus: map[int]*signal{}, forbidden: all.add(gap)}
 	for _, status := range loopStatuses {
-		k.byStatus[status] = newSignal(gap)
+		k.byStatus[status] = all.add(gap)
 	}
 	return k
 }

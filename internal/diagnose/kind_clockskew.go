@@ -18,8 +18,8 @@ type clockSkew struct {
 	drift       *signal
 }
 
-func newClockSkew() *clockSkew {
-	return &clockSkew{notYetValid: newSignal(2 * time.Minute), drift: newSignal(2 * time.Minute)}
+func newClockSkew(all *signals) *clockSkew {
+	return &clockSkew{notYetValid: all.add(2 * time.Minute), drift: all.add(2 * time.Minute)}
 }
 
 // isNotYetValid knows the words of crypto/x509, of the service account validator, of go-jose and of go-oidc.

@@ -23,8 +23,8 @@ type datastoreSlow struct {
 }
 
 // kine compacts every five minutes, and a failing compaction is one fault.
-func newDatastoreSlow() *datastoreSlow {
-	return &datastoreSlow{trouble: newSignal(6 * time.Minute), outages: newSignal(time.Minute)}
+func newDatastoreSlow(all *signals) *datastoreSlow {
+	return &datastoreSlow{trouble: all.add(6 * time.Minute), outages: all.add(time.Minute)}
 }
 
 const (

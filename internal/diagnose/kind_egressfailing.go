@@ -20,7 +20,9 @@ type egressFailing struct {
 	failures *signal
 }
 
-func newEgressFailing() *egressFailing { return &egressFailing{failures: newSignal(2 * time.Minute)} }
+func newEgressFailing(all *signals) *egressFailing {
+	return &egressFailing{failures: all.add(2 * time.Minute)}
+}
 
 // isEgressFailure knows the konnectivity server's answers, and a failure to dial its socket.
 func isEgressFailure(text string) bool {

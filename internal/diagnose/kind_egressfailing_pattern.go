@@ -28,9 +28,9 @@ type egressByPattern struct {
 	byError map[string]*signal
 }
 
-func newEgressByPattern() *egressByPattern {
+func newEgressByPattern(all *signals) *egressByPattern {
 	const gap = 2 * time.Minute
-	return &egressByPattern{byError: map[string]*signal{noRoute: newSignal(gap), noAnswerToDial: newSignal(gap), proxyDown: newSignal(gap)}}
+	return &egressByPattern{byError: map[string]*signal{noRoute: all.add(gap), noAnswerToDial: all.add(gap), proxyDown: all.add(gap)}}
 }
 
 // networkErrorIn leaves out a call that timed out after it had connected, and one that a pod refused.

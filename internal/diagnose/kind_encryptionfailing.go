@@ -20,9 +20,9 @@ type encryptionFailing struct {
 	configuration *signal
 }
 
-func newEncryptionFailing() *encryptionFailing {
+func newEncryptionFailing(all *signals) *encryptionFailing {
 	const gap = 2 * time.Minute
-	return &encryptionFailing{plugin: newSignal(gap), undecryptable: newSignal(gap), configuration: newSignal(gap)}
+	return &encryptionFailing{plugin: all.add(gap), undecryptable: all.add(gap), configuration: all.add(gap)}
 }
 
 // signalFor returns the signal that an error belongs to, or nil.

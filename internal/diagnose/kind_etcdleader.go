@@ -30,15 +30,15 @@ type etcdLeader struct {
 	peers     *signal
 }
 
-func newEtcdLeader() *etcdLeader {
+func newEtcdLeader(all *signals) *etcdLeader {
 	const gap = time.Minute
 	return &etcdLeader{
-		losses:    newSignal(gap),
-		failures:  newSignal(gap),
-		campaigns: newSignal(15 * time.Second),
-		elections: newSignal(time.Second),
-		handovers: newSignal(time.Second),
-		peers:     newSignal(10 * time.Second),
+		losses:    all.add(gap),
+		failures:  all.add(gap),
+		campaigns: all.add(15 * time.Second),
+		elections: all.add(time.Second),
+		handovers: all.add(time.Second),
+		peers:     all.add(10 * time.Second),
 	}
 }
 

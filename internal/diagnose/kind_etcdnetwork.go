@@ -19,8 +19,8 @@ type etcdNetwork struct {
 	dropped     *signal
 }
 
-func newEtcdNetwork(log *etcdLog) *etcdNetwork {
-	return &etcdNetwork{etcdLog: log, peerTrouble: newSignal(time.Minute), dropped: newSignal(time.Minute)}
+func newEtcdNetwork(all *signals, log *etcdLog) *etcdNetwork {
+	return &etcdNetwork{etcdLog: log, peerTrouble: all.add(time.Minute), dropped: all.add(time.Minute)}
 }
 
 func (k *etcdNetwork) seeProblem(p *problem) bool {

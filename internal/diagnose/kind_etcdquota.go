@@ -17,8 +17,8 @@ type etcdQuota struct {
 	cleared  *signal
 }
 
-func newEtcdQuota() *etcdQuota {
-	return &etcdQuota{refusals: newSignal(5 * time.Minute), cleared: newSignal(time.Minute)}
+func newEtcdQuota(all *signals) *etcdQuota {
+	return &etcdQuota{refusals: all.add(5 * time.Minute), cleared: all.add(time.Minute)}
 }
 
 const spaceExceeded = "etcdserver: mvcc: database space exceeded"

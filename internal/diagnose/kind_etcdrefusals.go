@@ -28,8 +28,8 @@ type etcdRefusals struct {
 	corrupt *signal
 }
 
-func newEtcdRefusals() etcdRefusals {
-	return etcdRefusals{expired: newSignal(dialGap), corrupt: newSignal(5 * time.Minute)}
+func newEtcdRefusals(all *signals) etcdRefusals {
+	return etcdRefusals{expired: all.add(dialGap), corrupt: all.add(5 * time.Minute)}
 }
 
 func (k etcdRefusals) seeProblem(p *problem) bool {

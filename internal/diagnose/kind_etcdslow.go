@@ -18,8 +18,8 @@ type etcdSlow struct {
 	failures *signal
 }
 
-func newEtcdSlow(log *etcdLog) *etcdSlow {
-	return &etcdSlow{etcdLog: log, failures: newSignal(time.Minute)}
+func newEtcdSlow(all *signals, log *etcdLog) *etcdSlow {
+	return &etcdSlow{etcdLog: log, failures: all.add(time.Minute)}
 }
 
 const (

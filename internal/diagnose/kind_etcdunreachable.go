@@ -40,8 +40,8 @@ const (
 
 var lastingFailure = threshold{count: 3, lasting: 5 * time.Second}
 
-func newEtcdUnreachable() *etcdUnreachable {
-	return &etcdUnreachable{dials: newSignal(dialGap), calls: newSignal(dialGap), addresses: map[string][]string{}, refusals: newEtcdRefusals()}
+func newEtcdUnreachable(all *signals) *etcdUnreachable {
+	return &etcdUnreachable{dials: all.add(dialGap), calls: all.add(dialGap), addresses: map[string][]string{}, refusals: newEtcdRefusals(all)}
 }
 
 // isConnectionFailure leaves out a connection that the apiserver itself gave up, which it does by the hundred.

@@ -19,8 +19,8 @@ type evictionBlocked struct {
 	refusals *signal
 }
 
-func newEvictionBlocked() *evictionBlocked {
-	return &evictionBlocked{refusals: newSignal(2 * time.Minute)}
+func newEvictionBlocked(all *signals) *evictionBlocked {
+	return &evictionBlocked{refusals: all.add(2 * time.Minute)}
 }
 
 func (k *evictionBlocked) seeRequest(r *request.Request) bool {

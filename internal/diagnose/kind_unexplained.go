@@ -24,9 +24,9 @@ type unexplained struct {
 	reasons *signal
 }
 
-func newUnexplained() *unexplained {
+func newUnexplained(all *signals) *unexplained {
 	const gap = 30 * time.Second
-	return &unexplained{failures: newSignal(gap), reasons: newSignal(gap)}
+	return &unexplained{failures: all.add(gap), reasons: all.add(gap)}
 }
 
 func (k *unexplained) seeProblem(p *problem) bool {

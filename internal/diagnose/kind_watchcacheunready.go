@@ -23,8 +23,8 @@ type watchCacheUnready struct {
 	trouble *signal
 }
 
-func newWatchCacheUnready() *watchCacheUnready {
-	return &watchCacheUnready{trouble: newSignal(time.Minute)}
+func newWatchCacheUnready(all *signals) *watchCacheUnready {
+	return &watchCacheUnready{trouble: all.add(time.Minute)}
 }
 
 func (k *watchCacheUnready) seeProblem(p *problem) bool {

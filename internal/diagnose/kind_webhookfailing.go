@@ -29,8 +29,8 @@ type webhookFailing struct {
 	conversion *signal
 }
 
-func newWebhookFailing() *webhookFailing {
-	return &webhookFailing{admission: newSignal(2 * time.Minute), conversion: newSignal(2 * time.Minute)}
+func newWebhookFailing(all *signals) *webhookFailing {
+	return &webhookFailing{admission: all.add(2 * time.Minute), conversion: all.add(2 * time.Minute)}
 }
 
 // failedWebhookIn returns the name in `failed calling webhook "name"`, or "".

@@ -18,8 +18,8 @@ type authorizerFailing struct {
 	failures *signal
 }
 
-func newAuthorizerFailing() *authorizerFailing {
-	return &authorizerFailing{failures: newSignal(2 * time.Minute)}
+func newAuthorizerFailing(all *signals) *authorizerFailing {
+	return &authorizerFailing{failures: all.add(2 * time.Minute)}
 }
 
 func (k *authorizerFailing) seeProblem(p *problem) bool {

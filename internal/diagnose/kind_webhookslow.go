@@ -23,8 +23,8 @@ type webhookSlow struct {
 	slowWrites *signal
 }
 
-func newWebhookSlow() *webhookSlow {
-	return &webhookSlow{shown: newSignal(2 * time.Minute), slowWrites: newSignal(30 * time.Second)}
+func newWebhookSlow(all *signals) *webhookSlow {
+	return &webhookSlow{shown: all.add(2 * time.Minute), slowWrites: all.add(30 * time.Second)}
 }
 
 func (k *webhookSlow) seeRequest(r *request.Request) bool {

@@ -31,6 +31,8 @@ const (
 type servers struct {
 	logs   map[logKey]*serverLog
 	starts []start
+	// nextID numbers the logs.
+	nextID int
 	// fatal holds the fatal errors and the crashes, and unaccepted the connections that a server could not accept.
 	// Their subject is the id of a log, or "" if that log was already known to be an apiserver's.
 	fatal      *signal
@@ -99,8 +101,8 @@ type start struct {
 	isFirst bool
 }
 
-func newServers() *servers {
-	return &servers{logs: map[logKey]*serverLog{}, fatal: newSignal(fatalGap), unaccepted: newSignal(time.Minute)}
+func newServers(all *signals) *servers {
+	return &servers{logs: map[logKey]*serverLog{}, fatal: all.add(fatalGap), unaccepted: all.add(time.Minute)}
 }
 
 func (s *servers) logOf(e *Entry) *serverLog {
@@ -109,8 +111,9 @@ func (s *servers) logOf(e *Entry) *serverLog {
 		return known
 	}
 	key.host = strings.Clone(key.host)
-	added := &serverLog{logKey: key, id: strconv.Itoa(len(s.logs))}
+	added := &serverLog{logKey: key, id: strconv.Itoa(s.nextID)}
 	if len(s.logs) < maxServers {
+		s.nextID++
 		s.logs[key] = added
 	}
 	return added

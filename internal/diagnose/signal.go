@@ -55,6 +55,8 @@ type episode struct {
 	longest  time.Duration
 	total    time.Duration
 	example  example
+	// wasNoise says that the episode fell short when it was last held to a threshold.
+	wasNoise bool
 }
 
 // example is the occurrence that is shown as evidence.
@@ -146,6 +148,16 @@ type signal struct {
 
 func newSignal(gap time.Duration) *signal {
 	return &signal{gap: gap, bySubject: map[string][]*episode{}}
+}
+
+// signals lists those that a Diagnoser keeps, so that it can make them all forget.
+type signals []*signal
+
+// add returns a new signal, and lists it.
+func (all *signals) add(gap time.Duration) *signal {
+	added := newSignal(gap)
+	*all = append(*all, added)
+	return added
 }
 
 // add takes an occurrence. The subject is a webhook, a client or whatever else the signature is about, or "".

@@ -1,4 +1,4 @@
-// Package readback recovers what a parsed record says of a request. It is the one place where
+// Package readback recovers what a parsed record says. It is the one place where
 // records are read back: a connector gets nothing else, because an OTLP hop can lie before it.
 package readback
 
@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/audit"
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
@@ -71,11 +72,14 @@ func Outcome(r plog.LogRecord, kind request.Kind, part *request.Part) bool {
 // so that whatever a processor has masked or removed there stays off the span too.
 func Details(r plog.LogRecord, part *request.Part) {
 	for key, value := range r.Attributes().All() {
-		text := textField(part, key)
+		if text := textField(part, key); text != nil {
+			*text = value.Str()
+			continue
+		}
 		layer, isLatency := strings.CutPrefix(key, attr.LatencyPrefix)
 		switch {
-		case text != nil:
-			*text = value.Str()
+		case strings.HasPrefix(key, failedOpenPrefix):
+			part.AuditMembers = append(part.AuditMembers, klog.Pair{Key: key[len(attr.AuditPrefix):], Value: value.Str()})
 		case isLatency:
 			part.Latencies = append(part.Latencies, audit.Latency{Layer: layer, Duration: duration(value)})
 		case key == attr.ClientPort:
