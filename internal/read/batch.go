@@ -3,6 +3,7 @@ package read
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
@@ -48,6 +49,28 @@ func (b Batch) Clone() Batch {
 		b.Groups[i].Entries = slices.Clone(b.Groups[i].Entries)
 	}
 	return b
+}
+
+// Halves splits a batch of at least two entries. Both parts share its memory.
+func (b Batch) Halves() (first, second Batch) {
+	if len(b.Groups) > 1 {
+		middle := len(b.Groups) / 2
+		return Batch{Path: b.Path, Groups: b.Groups[:middle]}, Batch{Path: b.Path, Groups: b.Groups[middle:]}
+	}
+	before := b.Groups[0]
+	after := b.Groups[0]
+	middle := len(before.Entries) / 2
+	before.Entries = before.Entries[:middle]
+	after.Entries = after.Entries[middle:]
+
+	// The second half must be dated as if the first had just been read.
+	dates := dateTracker{clock: &clock.Clock{Evidence: before.Evidence, Now: time.Now()}}
+	for i := range before.Entries {
+		dates.see(&before.Entries[i])
+	}
+	dates.catchUp()
+	after.Evidence = dates.clock.Evidence
+	return Batch{Path: b.Path, Groups: []Group{before}}, Batch{Path: b.Path, Groups: []Group{after}}
 }
 
 // FullBatches takes the framed entries that fill a batch, and leaves the rest.

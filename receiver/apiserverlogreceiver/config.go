@@ -21,6 +21,14 @@ type Config struct {
 	StartAt string `mapstructure:"start_at"`
 	// StorageID names the extension that keeps checkpoints.
 	StorageID *component.ID `mapstructure:"storage"`
+	// CheckpointDirectory is where the receiver keeps checkpoints itself, in place of an extension.
+	// It takes over those that a file_storage extension has kept in the same directory.
+	CheckpointDirectory string `mapstructure:"checkpoint_directory"`
+	// SyncCheckpoints writes the files in CheckpointDirectory through to the disk. That spares duplicates after a power cut.
+	SyncCheckpoints bool `mapstructure:"sync_checkpoints"`
+	// ConcurrentBatches is how many batches of one file may be in the pipeline at once. They can then overtake each other.
+	// 0 stands for 1.
+	ConcurrentBatches int `mapstructure:"concurrent_batches"`
 	// PollInterval is how often files are checked.
 	PollInterval time.Duration `mapstructure:"poll_interval"`
 	// ForceFlushPeriod is how long an unfinished entry waits in a file that does not grow.
@@ -51,6 +59,12 @@ func (c *Config) validateFiles() error {
 	}
 	if c.StartAt != "beginning" && c.StartAt != "end" {
 		errs = append(errs, fmt.Errorf("start_at: want beginning or end, not %q", c.StartAt))
+	}
+	if c.StorageID != nil && c.CheckpointDirectory != "" {
+		errs = append(errs, errors.New("checkpoint_directory: set either this or storage"))
+	}
+	if c.ConcurrentBatches < 0 {
+		errs = append(errs, errors.New("concurrent_batches: must not be negative"))
 	}
 	if c.PollInterval <= 0 {
 		errs = append(errs, errors.New("poll_interval: must be positive"))
@@ -84,9 +98,10 @@ func (c *Config) files() follow.Config {
 	return follow.Config{
 		Include:      c.Include,
 		Exclude:      c.Exclude,
-		StartAt:      c.StartAt,
+		StartAtEnd:      c.StartAt == "end",
 		PollInterval: c.PollInterval,
 		FlushPeriod:  c.ForceFlushPeriod,
+		ConcurrentBatches: max(c.ConcurrentBatches, 1),
 	}
 }
 

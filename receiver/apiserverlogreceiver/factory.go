@@ -22,6 +22,7 @@ func defaultConfig() component.Config {
 		StartAt:          "end",
 		PollInterval:     200 * time.Millisecond,
 		ForceFlushPeriod: 2 * time.Second,
+		ConcurrentBatches: 1,
 		RetryOnFailure:   defaultRetry(),
 	}
 }

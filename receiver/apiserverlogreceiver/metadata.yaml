@@ -12,6 +12,15 @@ tests:
   config:
     include: [testdata/none/*.log*]
 
+attributes:
+  glob:
+    description: A glob of the setting include.
+    type: string
+  problem:
+    description: The kind of problem.
+    type: string
+    enum: [no_files, unreadable, stuck, checkpoints_not_saved]
+
 telemetry:
   metrics:
     receiver_apiserver_log_dropped_entries:
@@ -19,6 +28,22 @@ telemetry:
       description: Entries that the pipeline refused with a permanent error, or that retry_on_failure gave up.
       stability: alpha
       unit: "{entry}"
+      sum:
+        value_type: int
+        monotonic: true
+    receiver_apiserver_log_files:
+      enabled: true
+      description: Files that a glob matches.
+      stability: alpha
+      unit: "{file}"
+      attributes: [glob]
+      gauge:
+        value_type: int
+    receiver_apiserver_log_lost_bytes:
+      enabled: true
+      description: Bytes that had not been read when their file was removed or truncated, and of which no copy was found.
+      stability: alpha
+      unit: By
       sum:
         value_type: int
         monotonic: true
@@ -30,3 +55,18 @@ telemetry:
       sum:
         value_type: int
         monotonic: true
+    receiver_apiserver_log_problem:
+      enabled: true
+      description: 1 while the receiver has a problem of this kind, and 0 otherwise.
+      stability: alpha
+      unit: "{problem}"
+      attributes: [problem]
+      gauge:
+        value_type: int
+    receiver_apiserver_log_unread_bytes:
+      enabled: true
+      description: Bytes in the files that have not been delivered yet.
+      stability: alpha
+      unit: By
+      gauge:
+        value_type: int

@@ -6,12 +6,11 @@ import (
 	"fmt"
 
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
-	"go.uber.org/zap"
 
+	"github.com/apiserverlog/apiserverlog/internal/input/follow/checkpoint"
 	"github.com/apiserverlog/apiserverlog/internal/input/follow"
 )
 
@@ -35,24 +34,37 @@ func newReceiver(settings receiver.Settings, config *Config, next consumer.Logs)
 }
 
 func (r *logsReceiver) Start(ctx context.Context, host component.Host) error {
-	checkpoints, err := r.openStorage(ctx, host)
+	checkpoints, err := r.openCheckpoints(ctx, host)
 	if err != nil {
-		return fmt.Errorf("storage: %w", err)
+		return err
 	}
 	r.checkpoints = checkpoints
-	r.follower = follow.New(r.config.files(), r.settings.TelemetrySettings, r.sender.deliver)
-	return r.follower.Start(checkpoints, func(err error) {
-		r.settings.Logger.Error("Files are no longer followed", zap.Error(err))
-		componentstatus.ReportStatus(host, componentstatus.NewFatalErrorEvent(err))
-	})
+	health := newHealth(host, r.settings.Logger, r.sender.telemetry)
+	r.follower = follow.New(r.config.files(), r.settings.Logger, r.sender.deliver, health)
+	r.follower.Start(ctx, checkpoints)
+	return nil
 }
 
-func (r *logsReceiver) openStorage(ctx context.Context, host component.Host) (storage.Client, error) {
-	id := r.config.StorageID
-	if id == nil {
-		return follow.NewMemoryStorage(), nil
+func (r *logsReceiver) openCheckpoints(ctx context.Context, host component.Host) (storage.Client, error) {
+	switch {
+	case r.config.CheckpointDirectory != "":
+		directory, err := checkpoint.OpenDirectory(r.config.CheckpointDirectory, r.settings.ID, r.config.SyncCheckpoints)
+		if err != nil {
+			return nil, fmt.Errorf("checkpoint_directory: %w", err)
+		}
+		return directory, nil
+	case r.config.StorageID != nil:
+		client, err := r.openStorage(ctx, host, *r.config.StorageID)
+		if err != nil {
+			return nil, fmt.Errorf("storage: %w", err)
+		}
+		return client, nil
 	}
-	extension, ok := host.GetExtensions()[*id].(storage.Extension)
+	return storage.NewNopClient(), nil
+}
+
+func (r *logsReceiver) openStorage(ctx context.Context, host component.Host, id component.ID) (storage.Client, error) {
+	extension, ok := host.GetExtensions()[id].(storage.Extension)
 	if !ok {
 		return nil, fmt.Errorf("%q is not a storage extension listed under service::extensions", id)
 	}
@@ -65,7 +77,7 @@ func (r *logsReceiver) Shutdown(ctx context.Context) error {
 		return nil
 	}
 	// Stopping saves the checkpoints, so the storage is closed after it.
-	stopErr := r.follower.Stop()
+	stopErr := r.follower.Stop(ctx)
 	closeErr := r.checkpoints.Close(ctx)
 	r.follower = nil
 	r.checkpoints = nil

@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.uber.org/zap"
 
+	"github.com/apiserverlog/apiserverlog/internal/otlp/refusal"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/read"
@@ -54,25 +55,30 @@ func newSender(settings receiver.Settings, config *Config, next consumer.Logs) (
 	}, nil
 }
 
-// deliver returns once the batch has been accepted or dropped, or ctx is done.
-func (s *sender) deliver(ctx context.Context, batch read.Batch) {
+// deliver returns true once the batch has been accepted or dropped, or false if ctx is done before.
+func (s *sender) deliver(ctx context.Context, batch read.Batch) (done bool) {
 	if s.omitAuditObjects {
 		batch = batch.WithoutAuditObjects()
 	}
-	if batch.Len() == 0 {
-		return
-	}
+	return batch.Len() == 0 || s.sendOrDrop(ctx, batch)
+}
+
+func (s *sender) sendOrDrop(ctx context.Context, batch read.Batch) (done bool) {
 	err := s.sendWithRetry(ctx, batch)
 	switch {
-	case ctx.Err() != nil:
-		// The batch will be read again, and is counted then.
 	case err == nil:
 		s.countPieces(ctx, batch)
+	case ctx.Err() != nil:
+		return false // The batch will be read again, and is counted then.
+	case refusal.IsTooLarge(err) && batch.Len() > 1:
+		first, second := batch.Halves()
+		return s.sendOrDrop(ctx, first) && s.sendOrDrop(ctx, second)
 	case consumererror.IsPermanent(err):
 		s.drop(ctx, batch, "The pipeline refused entries for good; reading goes on", err)
 	default:
 		s.drop(ctx, batch, "The pipeline refused entries, and retry_on_failure allows no more tries; they are dropped", err)
 	}
+	return true
 }
 
 func (s *sender) sendWithRetry(ctx context.Context, batch read.Batch) error {

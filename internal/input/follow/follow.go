@@ -1,133 +1,191 @@
 // Package follow reads log files as they grow and rotate, and hands their entries to a callback.
 //
-// The Collector's fileconsumer finds the files, knows each by its first bytes, and stores its offset.
-// This package adds what whole, dated entries need. The text of one file takes these steps:
+// The files are the only queue: a file's checkpoint passes an entry once the callback has taken it,
+// and until then nothing else holds that entry but a bounded window in memory.
 //
-//  1. fileconsumer reads the new text, and splitRuns cuts it into runs of whole entries. An unfinished
-//     entry stays in the file, so an offset never falls inside one unless its writer has stalled.
-//  2. Follower.readRuns loads the file's state, which holds its year, zone and section, and is stored
-//     with its offset. A file that has no state yet is first searched for a full date.
-//  3. A read.Reader makes batches of the runs, and the Handler takes them one by one.
-//  4. The new state is saved, and fileconsumer moves the offset.
+// One goroutine, the poll loop, owns the table of files. Each poll takes these steps:
 //
-// A rotation by renaming or compressing needs no help, because the file keeps its first bytes.
-// A copy-truncate in the middle of a read does: fileconsumer would read on in the new text at the
-// old offset, and then skip that much of the copy. So the file is checked before and after step 3.
-// If it has been overwritten, fileconsumer is restarted from the last offset, and finds the copy.
+//	scan.go       Find the files that have grown, moved, been overwritten or gone (list.go).
+//	identify.go   Decide what each new file is: new text, a copy, or the new home of a known text.
+//	schedule.go   Give a turn to the files that have unread text, a few at a time.
+//	status.go     Say what keeps entries from being delivered.
 //
-// Much of what this package needs from fileconsumer is not documented. The tests in
-// fileconsumer_test.go pin each such behaviour, and say what breaks without it.
+// A turn (turn.go) runs on a goroutine of its own. It reads one file on from its mark, cuts the text
+// into whole entries, and puts their batches into the window (window.go). An unfinished entry stays in
+// the file, so a mark falls inside one only if its writer has stalled. Package checkpoint stores the marks.
+//
+// # Rotation
+//
+// What is followed is a text. Its file may be renamed, compressed, or copied and truncated:
+//
+//	rename          The file keeps its inode, so only its path changes. It is held open, and is
+//	                read to its end even if it is removed, or no glob matches its new name.
+//	compress, copy  A new file has the same text. It waits while the original is there, and then
+//	                goes on from the original's mark.
+//	truncate        Each read is followed by a check that the text before it is still there. If it is
+//	                not, the text has gone, to be found again in its copy, and the file is a new one.
+//
+// Text is skipped in a new file only if its checksum, from the first byte on, is that of text that has
+// been delivered. Files that merely begin alike are therefore all read.
 package follow
 
 import (
 	"context"
-	"sync"
 	"time"
 
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
-	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.uber.org/zap"
 
+	"github.com/apiserverlog/apiserverlog/internal/input/follow/checkpoint"
 	"github.com/apiserverlog/apiserverlog/internal/read"
 )
 
-// Handler takes a batch, which is valid until it returns. The file's offset then moves past the
-// batch, unless ctx is done, in which case the batch is read again later. A Handler may block,
-// which pauses reading. It is called in order for one file, and concurrently for several.
-type Handler func(ctx context.Context, batch read.Batch)
+const (
+	// saveInterval is how often the marks of slowly growing files are saved.
+	saveInterval = time.Second
+	// stopGrace is how long Stop lets the Handler finish its batches, which spares their duplicates.
+	stopGrace = 2 * time.Second
+)
+
+// Handler takes a batch, and reports whether the file's mark may pass it. It may block, which pauses
+// reading, and it returns false only once ctx is done. It is called concurrently.
+type Handler func(ctx context.Context, batch read.Batch) (done bool)
+
+// Observer is told how the following goes. It is called from one goroutine.
+type Observer interface {
+	// Polled is called after each poll.
+	Polled(status Status)
+	// Lost says that a file has gone with bytes that had not been read, and that no copy of it has been found.
+	Lost(path string, bytes int64)
+}
 
 // Follower follows the files that a Config names. It can be started once.
 type Follower struct {
-	config    Config
-	telemetry component.TelemetrySettings
-	handle    Handler
+	config   Config
+	logger   *zap.Logger
+	handle   Handler
+	observer Observer
 
-	checkpoints storage.Client
-	started     time.Time
+	stopReading  context.CancelFunc
+	stopHandlers context.CancelFunc
+	stopped      chan struct{}
 
-	restartRequests chan struct{}
-	stopRequest     chan struct{}
-	supervisor      sync.WaitGroup
-	// err is what ended the supervisor. It may be read once that has returned.
-	err error
+	// The poll loop and the turns share these.
+	store   *checkpoint.Store
+	window  *window
+	started time.Time
+
+	// Only the poll loop uses these.
+	table    table
+	schedule schedule
+	lastScan scanResult
+	lastSave time.Time
+	// warnedOfGlobs holds the globs that have been advised, so that each is advised once.
+	warnedOfGlobs map[string]bool
 }
 
 // New returns a Follower that has not started.
-func New(config Config, telemetry component.TelemetrySettings, handle Handler) *Follower {
+func New(config Config, logger *zap.Logger, handle Handler, observer Observer) *Follower {
 	return &Follower{
-		config:          config,
-		telemetry:       telemetry,
-		handle:          handle,
-		restartRequests: make(chan struct{}, 1),
-		stopRequest:     make(chan struct{}),
+		config:        config,
+		logger:        logger,
+		handle:        handle,
+		observer:      observer,
+		stopped:       make(chan struct{}),
+		table:         newTable(),
+		schedule:      schedule{ended: make(chan turnResult)},
+		warnedOfGlobs: map[string]bool{},
 	}
 }
 
-// Start reads on from the checkpoints, in the background.
-// If an error ends the reading before Stop is called, onFailure is called with it.
-func (f *Follower) Start(checkpoints storage.Client, onFailure func(error)) error {
-	f.checkpoints = checkpoints
+// Start reads on from the checkpoints, in the background. Files whose checkpoints are damaged are read again.
+func (f *Follower) Start(ctx context.Context, checkpoints storage.Client) {
 	f.started = time.Now()
-	manager, err := f.startManager()
+	store, err := checkpoint.Load(ctx, checkpoints)
 	if err != nil {
-		return err
+		f.logger.Warn("Checkpoints are damaged, so their files are read again from the start", zap.Error(err))
 	}
-	f.supervisor.Go(func() {
-		f.err = f.supervise(manager, onFailure)
-	})
-	return nil
+	f.store = store
+	known := store.All()
+	for _, c := range known {
+		f.table.add(&file{Checkpoint: c, goneAt: f.started})
+	}
+	for _, glob := range f.config.Include {
+		f.checkAuditGlob(auditLogOfGlob(glob))
+	}
+
+	handling, stopHandlers := context.WithCancel(context.Background())
+	reading, stopReading := context.WithCancel(handling)
+	f.stopHandlers = stopHandlers
+	f.stopReading = stopReading
+	f.window = newWindow(handling, f.handle, store)
+	isFirstStart := len(known) == 0 && err == nil
+	go f.run(reading, isFirstStart && f.config.StartAtEnd)
 }
 
-// Stop cancels the Handlers that are running, waits for them, and saves the checkpoints. Call it only once.
-func (f *Follower) Stop() error {
-	close(f.stopRequest)
-	f.supervisor.Wait()
-	return f.err
+// Stop ends the reading, and saves the checkpoints. It cancels the Handlers that have
+// not finished after a short time, or when ctx is done. Call it only once.
+func (f *Follower) Stop(ctx context.Context) error {
+	f.stopReading()
+	select {
+	case <-f.stopped:
+	case <-ctx.Done():
+	case <-time.After(stopGrace):
+	}
+	f.stopHandlers()
+	<-f.stopped
+	return f.store.Save(context.WithoutCancel(ctx))
 }
 
-// supervise restarts fileconsumer on each request, until the Follower is stopped.
-func (f *Follower) supervise(manager *fileconsumer.Manager, onFailure func(error)) error {
-	for {
+// run is the poll loop.
+func (f *Follower) run(ctx context.Context, startAtEnd bool) {
+	defer close(f.stopped)
+	ticker := time.NewTicker(f.config.PollInterval)
+	defer ticker.Stop()
+
+	f.scan(ctx, startAtEnd)
+	f.poll(ctx)
+	for ctx.Err() == nil {
 		select {
-		case <-f.stopRequest:
-			return manager.Stop()
-		case <-f.restartRequests:
-			next, err := f.restartManager(manager)
-			if err != nil {
-				onFailure(err)
-				return err
-			}
-			manager = next
+		case <-ctx.Done():
+		case <-ticker.C:
+			f.findChanges(ctx)
+			f.poll(ctx)
+		case result := <-f.schedule.ended:
+			f.endTurn(result)
+			f.startTurns(ctx)
 		}
 	}
-}
 
-// requestRestart soon cancels the context of every read in progress. A restart is the only way to
-// make fileconsumer give up a file in the middle of a poll. A read cannot do it itself, because
-// stopping waits for all reads.
-func (f *Follower) requestRestart() {
-	select {
-	case f.restartRequests <- struct{}{}:
-	default: // A request is waiting already.
+	for f.schedule.running() > 0 {
+		f.endTurn(<-f.schedule.ended)
+	}
+	for known := range f.table.all {
+		known.close()
 	}
 }
 
-func (f *Follower) restartManager(old *fileconsumer.Manager) (*fileconsumer.Manager, error) {
-	if err := old.Stop(); err != nil {
-		return nil, err
+// poll acts on the changes that have been found.
+func (f *Follower) poll(ctx context.Context) {
+	f.queueTurns()
+	f.startTurns(ctx)
+	if time.Since(f.lastSave) >= saveInterval {
+		f.lastSave = time.Now()
+		f.window.save()
 	}
-	return f.startManager()
+	f.observer.Polled(f.status())
 }
 
-func (f *Follower) startManager() (*fileconsumer.Manager, error) {
-	telemetry := f.telemetry
-	telemetry.Logger = quietOnRotation(telemetry.Logger)
-	manager, err := f.config.newManager(telemetry, f.readRuns)
-	if err != nil {
-		return nil, err
+// checkAuditGlob warns if an audit log's rotated files would not be followed. The path may be "".
+func (f *Follower) checkAuditGlob(path string) {
+	if path == "" {
+		return
 	}
-	if err := manager.Start(f.checkpoints); err != nil {
-		return nil, err
+	missed, betterGlob := f.config.missedAuditName(path)
+	if missed == "" || f.warnedOfGlobs[betterGlob] {
+		return
 	}
-	return manager, nil
+	f.warnedOfGlobs[betterGlob] = true
+	f.logger.Warn("No glob matches the names that the apiserver gives to rotated audit logs, so a rotation can lose events",
+		zap.String("path", path), zap.String("not_matched", missed), zap.String("use", betterGlob))
 }

@@ -3,87 +3,59 @@ package follow
 import (
 	"encoding/json"
 	"io"
-	"os"
 	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/read"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
-// stateKey holds a fileState among a file's attributes. fileconsumer keeps those
-// by the file's fingerprint and stores them with its offset, so the state follows
-// a file through rotations and restarts. The name is part of the stored format.
-const stateKey = "apiserver.log.state"
-
-// fileState is what the text before a file's offset has shown.
-// It is stored in checkpoints: never rename a key.
-type fileState struct {
-	read.State
-	// Head tells whether a path still holds the file that this state belongs to.
-	Head digest `json:"head"`
-}
-
-// loadState returns the state among a file's attributes. A damaged state counts as none.
-func loadState(attributes map[string]any) (state fileState, known bool) {
-	encoded, _ := attributes[stateKey].(string)
-	err := json.Unmarshal([]byte(encoded), &state)
-	if err != nil || !state.Clock.Valid() {
-		return fileState{}, false
+// firstState returns what the text before the turn's mark has shown. A damaged state counts as none.
+func (t *turn) firstState() read.State {
+	mark := t.checkpoint.Mark
+	var stored read.State
+	err := json.Unmarshal(mark.State, &stored)
+	if err == nil && stored.Clock.Valid() {
+		return stored
 	}
-	return state, true
-}
-
-func (s *fileState) save(attributes map[string]any) {
-	encoded, _ := json.Marshal(s) // Strings, numbers and bools cannot fail.
-	attributes[stateKey] = string(encoded)
-}
-
-// firstState returns the state before the first chunk that is read of a file.
-func firstState(c chunk, file snapshot) fileState {
-	var state fileState
-	state.Clock = lookAhead(c)
-	if c.start > 0 {
-		state.Head = digestOf(file.head)
-		return state
-	}
-	state.Head = digestOf(c.runs[0])
+	state := read.State{Clock: t.lookAhead()}
 	// A rotation can fall between the fragments of a line.
-	state.Position.MidEntry = hasRotatedSibling(c.path)
+	state.Position.MidEntry = mark.Offset == 0 && t.mayStartMidEntry
 	return state
 }
 
-// lookAhead searches a chunk, and the text after it, for the file's year and zone.
-func lookAhead(c chunk) clock.Evidence {
+// lookAhead searches the text after the mark for the file's year and zone. Most files show both at once.
+func (t *turn) lookAhead() clock.Evidence {
 	var ahead read.LookAhead
-	budget := read.LookAheadBytes
-	for _, run := range c.runs {
-		done := ahead.Scan(run)
-		budget -= len(run)
-		if done || budget <= 0 {
-			return ahead.Evidence(modTime(c.path))
-		}
+	text := t.peek(readBytes)
+	done := ahead.Scan(text)
+	if !done && len(text) == readBytes {
+		ahead = read.LookAhead{}
+		ahead.Scan(t.peek(read.LookAheadBytes))
 	}
-	// A compressed file has no text at that offset, which costs only the search.
-	ahead.Scan(readAt(c.path, c.end, budget))
-	return ahead.Evidence(modTime(c.path))
+	return ahead.Evidence(t.written())
 }
 
-// readAt returns up to n bytes from an offset of a file, and none if the file has been rotated away.
-func readAt(path string, offset int64, n int) []byte {
-	file, err := os.Open(path)
+// peek returns up to n bytes from the mark on, or from the start of a compressed file.
+// It ignores errors, because the turn meets them again.
+func (t *turn) peek(n int) []byte {
+	if !t.checkpoint.Compressed {
+		unread := max(t.checkpoint.Stamp.Size-t.checkpoint.Mark.Offset, readBytes)
+		text, _ := readAt(t.handle, t.checkpoint.Mark.Offset, int(min(int64(n), unread)))
+		return text
+	}
+	unpacked, err := textOf(t.handle, true)
 	if err != nil {
 		return nil
 	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.NewSectionReader(file, offset, int64(n)))
+	text, _ := io.ReadAll(io.LimitReader(unpacked, int64(n)))
 	return text
 }
 
-// modTime returns when a file was last written, or the present if it has been rotated away.
-func modTime(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil || !clock.Plausible(info.ModTime()) {
+// written returns when the file was last written, or the present if its time cannot be true.
+func (t *turn) written() time.Time {
+	modified := time.Unix(0, t.checkpoint.Stamp.Modified)
+	if !clock.Plausible(modified) {
 		return time.Now()
 	}
-	return info.ModTime()
+	return modified
 }

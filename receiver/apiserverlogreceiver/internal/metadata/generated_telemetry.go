@@ -27,7 +27,11 @@ type TelemetryBuilder struct {
 	mu                                 sync.Mutex
 	registrations                      []metric.Registration
 	ReceiverApiserverLogDroppedEntries metric.Int64Counter
+	ReceiverApiserverLogFiles          metric.Int64Gauge
+	ReceiverApiserverLogLostBytes      metric.Int64Counter
 	ReceiverApiserverLogPieces         metric.Int64Counter
+	ReceiverApiserverLogProblem        metric.Int64Gauge
+	ReceiverApiserverLogUnreadBytes    metric.Int64Gauge
 }
 
 // TelemetryBuilderOption applies changes to default builder.
@@ -65,10 +69,34 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		metric.WithUnit("{entry}"),
 	)
 	errs = errors.Join(errs, err)
+	builder.ReceiverApiserverLogFiles, err = builder.meter.Int64Gauge(
+		"otelcol_receiver_apiserver_log_files",
+		metric.WithDescription("Files that a glob matches. [Alpha]"),
+		metric.WithUnit("{file}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ReceiverApiserverLogLostBytes, err = builder.meter.Int64Counter(
+		"otelcol_receiver_apiserver_log_lost_bytes",
+		metric.WithDescription("Bytes that had not been read when their file was removed or truncated, and of which no copy was found. [Alpha]"),
+		metric.WithUnit("By"),
+	)
+	errs = errors.Join(errs, err)
 	builder.ReceiverApiserverLogPieces, err = builder.meter.Int64Counter(
 		"otelcol_receiver_apiserver_log_pieces",
 		metric.WithDescription("Pieces of entries that a rotation, a stalled writer or a limit cut. [Alpha]"),
 		metric.WithUnit("{entry}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ReceiverApiserverLogProblem, err = builder.meter.Int64Gauge(
+		"otelcol_receiver_apiserver_log_problem",
+		metric.WithDescription("1 while the receiver has a problem of this kind, and 0 otherwise. [Alpha]"),
+		metric.WithUnit("{problem}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ReceiverApiserverLogUnreadBytes, err = builder.meter.Int64Gauge(
+		"otelcol_receiver_apiserver_log_unread_bytes",
+		metric.WithDescription("Bytes in the files that have not been delivered yet. [Alpha]"),
+		metric.WithUnit("By"),
 	)
 	errs = errors.Join(errs, err)
 	return &builder, errs

@@ -10,8 +10,9 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
 
-	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
 	"go.opentelemetry.io/collector/component/componenttest"
+
+	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
 )
 
 func TestSetupTelemetry(t *testing.T) {
@@ -20,11 +21,27 @@ func TestSetupTelemetry(t *testing.T) {
 	require.NoError(t, err)
 	defer tb.Shutdown()
 	tb.ReceiverApiserverLogDroppedEntries.Add(context.Background(), 1)
+	tb.ReceiverApiserverLogFiles.Record(context.Background(), 1)
+	tb.ReceiverApiserverLogLostBytes.Add(context.Background(), 1)
 	tb.ReceiverApiserverLogPieces.Add(context.Background(), 1)
+	tb.ReceiverApiserverLogProblem.Record(context.Background(), 1)
+	tb.ReceiverApiserverLogUnreadBytes.Record(context.Background(), 1)
 	AssertEqualReceiverApiserverLogDroppedEntries(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
+	AssertEqualReceiverApiserverLogFiles(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualReceiverApiserverLogLostBytes(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
 	AssertEqualReceiverApiserverLogPieces(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualReceiverApiserverLogProblem(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualReceiverApiserverLogUnreadBytes(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 

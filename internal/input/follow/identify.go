@@ -1,0 +1,274 @@
+package follow
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/audit"
+	"github.com/apiserverlog/apiserverlog/internal/input/follow/checkpoint"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
+)
+
+// newcomer is a listed file that has no text of its own: it is empty, cannot be read, or is a copy.
+type newcomer struct {
+	sighting
+	changedAt time.Time
+	// original is the known text of which the file was a copy when it had the stamp comparedStamp.
+	original      *file
+	comparedStamp checkpoint.Stamp
+}
+
+// isStillACopy spares comparing a copy again until its original has gone, or it has changed and come to rest.
+func (n *newcomer) isStillACopy(rest time.Duration) bool {
+	if n.original == nil || n.original.isGone() {
+		return false
+	}
+	return n.stamp == n.comparedStamp || time.Since(n.changedAt) < rest
+}
+
+// identifyNewcomers gives a text to the listed files that have none, and returns why it could not.
+func (f *Follower) identifyNewcomers(ctx context.Context, listed listing, startAtEnd bool) (errs []error) {
+	f.updateNewcomers(listed)
+	siblings := folderNames{}
+	for _, n := range slices.SortedFunc(maps.Values(f.table.newcomers), originalsFirst) {
+		if ctx.Err() != nil {
+			break
+		}
+		if n.stamp.Size == 0 || n.isStillACopy(f.config.FlushPeriod) {
+			continue
+		}
+		identified, err := f.identify(ctx, n, startAtEnd)
+		if err != nil && !causedByRotation(err) {
+			errs = append(errs, err)
+		}
+		if identified != nil {
+			identified.mayStartMidEntry = siblings.hasRotatedSibling(n.path)
+			delete(f.table.newcomers, n.stamp.ID)
+		}
+	}
+	return errs
+}
+
+func (f *Follower) updateNewcomers(listed listing) {
+	current := map[checkpoint.FileID]*newcomer{}
+	for id, seen := range listed.files {
+		if f.table.byID[id] != nil {
+			continue
+		}
+		n := cmp.Or(f.table.newcomers[id], &newcomer{})
+		// The time is that of the first change since the comparison, so that a file that never rests is compared too.
+		isFirstChange := n.original == nil || n.stamp == n.comparedStamp
+		if n.stamp != seen.stamp && isFirstChange {
+			n.changedAt = time.Now()
+		}
+		n.sighting = seen
+		current[id] = n
+	}
+	f.table.newcomers = current
+}
+
+// originalsFirst puts a file before its copies, which are compressed, or no larger than it.
+func originalsFirst(a, b *newcomer) int {
+	aIsCompressed := strings.HasSuffix(a.path, ".gz")
+	bIsCompressed := strings.HasSuffix(b.path, ".gz")
+	switch {
+	case aIsCompressed == bIsCompressed:
+		return cmp.Or(cmp.Compare(b.stamp.Size, a.stamp.Size), cmp.Compare(a.path, b.path))
+	case bIsCompressed:
+		return -1
+	}
+	return 1
+}
+
+// identify adds a newcomer to the table, and returns its text. It returns nil if the newcomer must wait.
+func (f *Follower) identify(ctx context.Context, n *newcomer, startAtEnd bool) (*file, error) {
+	handle, err := openFile(n.path, n.stamp.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer handle.Close()
+	compressed := isCompressed(handle)
+	head, err := readHead(handle, compressed)
+	isBeingWritten := compressed && time.Since(n.changedAt) < f.config.FlushPeriod
+	switch {
+	case err != nil && isBeingWritten:
+		return nil, nil
+	case err != nil && len(head) == 0:
+		return nil, fmt.Errorf("%s: %w", n.path, err)
+	case len(head) == 0:
+		return nil, nil
+	}
+
+	alike := f.table.beginningLike(head)
+	n.original = f.findOriginal(ctx, handle, compressed, alike)
+	if n.original != nil {
+		n.comparedStamp = n.stamp
+		return nil, nil
+	}
+	found := &file{size: n.stamp.Size, changedAt: time.Now()}
+	found.Checkpoint = checkpoint.Checkpoint{Path: n.path, Stamp: n.stamp, Head: checkpoint.DigestOf(head), Compressed: compressed}
+	predecessor := findPredecessor(ctx, handle, found, alike)
+	if ctx.Err() != nil {
+		return nil, nil // The comparisons were cut short.
+	}
+	if startAtEnd {
+		if err := skipToEnd(handle, &found.Checkpoint); err != nil {
+			return nil, err
+		}
+	}
+	f.adopt(found, predecessor)
+	f.adviseOn(n.path, head)
+	return found, nil
+}
+
+// adopt adds a file to the table and the Store, in the place of its predecessor if it has one.
+func (f *Follower) adopt(found, predecessor *file) {
+	if predecessor == nil {
+		found.Checkpoint = f.store.Add(found.Checkpoint)
+	} else {
+		f.table.remove(predecessor)
+		found.Number = predecessor.Number
+		f.store.Put(found.Checkpoint)
+	}
+	f.table.add(found)
+	f.logger.Debug("Following a file", zap.String("path", found.Path), zap.Int64("offset", found.Mark.Offset))
+}
+
+// adviseOn warns of what the user should change about a new file.
+func (f *Follower) adviseOn(path string, head []byte) {
+	if envelope.IsUTF16(head) {
+		f.logger.Warn(
+			"The file is UTF-16, so its text passes on unparsed. Convert it to UTF-8, or read it with the apiserverlog command.",
+			zap.String("path", path))
+	}
+	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
+	if audit.Starts(string(firstLine)) {
+		f.checkAuditGlob(path)
+	}
+}
+
+func skipToEnd(handle *os.File, c *checkpoint.Checkpoint) error {
+	if c.Compressed {
+		c.Finished = true
+		return nil
+	}
+	tail, err := readTail(handle, c.Stamp.Size)
+	if errors.Is(err, errOverwritten) {
+		return nil // All that the file holds now was written after the start.
+	}
+	c.Mark = checkpoint.Mark{Offset: c.Stamp.Size, Tail: checkpoint.DigestOf(tail), Skipped: true}
+	return err
+}
+
+// findOriginal returns the text of which a file is or may be a copy, among those that still have their own file.
+func (f *Follower) findOriginal(ctx context.Context, handle *os.File, compressed bool, alike []*file) *file {
+	for _, known := range alike {
+		if known.isGone() {
+			continue
+		}
+		// A file that has been removed and read to its end is about to be let go. The new one may then go on from its mark.
+		isLeaving := known.unlisted && !known.hasUnread()
+		if isLeaving {
+			return known
+		}
+		isCopy, err := isCopyOf(ctx, handle, compressed, known)
+		// After an error the original has just been rotated. Its mark is final once a scan or its turn has noticed.
+		wasRotated := errors.Is(err, errOverwritten) || causedByRotation(err)
+		if isCopy || wasRotated {
+			return known
+		}
+	}
+	return nil
+}
+
+// isCopyOf reports whether all of a file's text is the start of a known one.
+func isCopyOf(ctx context.Context, handle *os.File, compressed bool, known *file) (bool, error) {
+	knownHandle, giveBack, err := known.borrow()
+	if err != nil {
+		return false, err
+	}
+	defer giveBack()
+	knownText, knownErr := textOf(knownHandle, known.Compressed)
+	text, err := textOf(handle, compressed)
+	if knownErr == nil && err == nil && startsWith(ctx, knownText, text) {
+		return true, nil
+	}
+	return false, checkText(knownHandle, &known.Checkpoint)
+}
+
+// resumption is a mark of a text that has gone, from which a new file might go on.
+type resumption struct {
+	text *file
+	mark checkpoint.Mark
+}
+
+// findPredecessor returns the text that has gone and that a new file holds, and gives the file its mark.
+func findPredecessor(ctx context.Context, handle *os.File, found *file, alike []*file) *file {
+	var resumptions []resumption
+	for _, known := range alike {
+		// What is written to a truncated file is new, even if it is what was there before.
+		isSameFile := known.overwritten && known.Stamp.ID == found.Stamp.ID
+		if !known.isGone() || isSameFile {
+			continue
+		}
+		// A compressed file that was skipped, or that version 1 has read, has no mark. It is known by its size.
+		hasNoMark := known.Finished && known.Mark.Offset == 0
+		if hasNoMark && found.Compressed && known.Stamp.Size == found.Stamp.Size {
+			found.Finished = true
+			return known
+		}
+		if !hasNoMark {
+			resumptions = append(resumptions, resumptionsOf(known)...)
+		}
+	}
+	best := furthestMatch(ctx, handle, found.Compressed, resumptions)
+	found.Mark = best.mark
+	return best.text
+}
+
+func resumptionsOf(known *file) []resumption {
+	resumptions := []resumption{{text: known, mark: known.Mark}}
+	// Only a truncation leaves a copy that is shorter than what has been read.
+	if known.overwritten {
+		for _, mark := range known.earlier {
+			resumptions = append(resumptions, resumption{text: known, mark: mark})
+		}
+	}
+	return resumptions
+}
+
+// furthestMatch reads a file once, and returns the furthest resumption whose text the file has not contradicted.
+func furthestMatch(ctx context.Context, handle *os.File, compressed bool, resumptions []resumption) resumption {
+	text, err := textOf(handle, compressed)
+	if err != nil {
+		return resumption{}
+	}
+	slices.SortFunc(resumptions, func(a, b resumption) int { return cmp.Compare(a.mark.Offset, b.mark.Offset) })
+
+	var matches []resumption
+	var at position
+	for _, candidate := range resumptions {
+		if at.skipTo(ctx, text, candidate.mark.Offset) != nil {
+			break
+		}
+		if at.isAt(candidate.mark) {
+			matches = append(matches, candidate)
+		} else {
+			matches = slices.DeleteFunc(matches, func(match resumption) bool { return match.text == candidate.text })
+		}
+	}
+	if len(matches) == 0 {
+		return resumption{}
+	}
+	return matches[len(matches)-1]
+}
