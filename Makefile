@@ -1,10 +1,10 @@
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS):$(PATH)
-SOURCES := go.mod go.sum $(shell find cmd connector internal processor receiver -type f \
+SOURCES := go.mod go.sum $(shell find cmd connector extension internal processor receiver -type f \
 	-not -name '*_test.go' -not -path '*/testdata/*' -not -path 'internal/tools/*' -not -name '*.md')
 
 # These packages run with the race detector. It upsets the tests of other packages that count allocations or memory.
-CONCURRENT := ./cmd/... ./connector/... ./processor/... ./receiver/... \
+CONCURRENT := ./cmd/... ./connector/... ./extension/... ./processor/... ./receiver/... \
 	./internal/input/... ./internal/otlp/send/... ./internal/pipeline/... ./internal/read
 packages = $(patsubst $(shell go list -m)/%,./%,$(shell go list $(1)))
 SEQUENTIAL = $(filter-out $(call packages,$(CONCURRENT)),$(call packages,./...))
@@ -56,7 +56,7 @@ generate: $(TOOLS)/mdatagen
 
 check-generated: generate
 	git diff --exit-code
-	test -z "$$(git status --porcelain connector docs processor receiver)"
+	test -z "$$(git status --porcelain connector docs extension processor receiver)"
 
 demo: build
 	scripts/demo.sh
