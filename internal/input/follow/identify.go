@@ -105,7 +105,8 @@ func (f *Follower) identify(ctx context.Context, n *newcomer, startAtEnd bool) (
 		return nil, nil
 	case err != nil && len(head) == 0:
 		return nil, fmt.Errorf("%s: %w", n.path, err)
-	case len(head) == 0:
+	case bytes.HasPrefix(gzipMagic, head):
+		// There is no text yet, or too little to tell whether the file is compressed.
 		return nil, nil
 	}
 
