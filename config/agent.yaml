@@ -22,6 +22,7 @@ exporters:
     auth:
       authenticator: bearertokenauth
     compression: snappy
+    middlewares: [{id: retry_refused}] # a wrong token or a full quota is retried, not dropped
     keepalive: # notices a gateway whose node has gone
       time: 20s
       timeout: 10s
@@ -42,10 +43,9 @@ exporters:
         max_size: 4128768 # just under the 4 MiB that gRPC takes: a larger record is dropped
 
 extensions:
-  # Entries that a gateway refuses for a wrong token are dropped, not retried.
   bearertokenauth:
     filename: ${env:GATEWAY_TOKEN_FILE:-/etc/otelcol-apiserver/token/token}
-    wait_for_token_file: true # or it would start without a token and drop every entry
+    wait_for_token_file: true # or it would start without a token
     retry_on_failure:
       enabled: true
       interval: 1s
@@ -60,11 +60,12 @@ extensions:
       on_rebound: true
       rebound_needed_threshold_mib: 32
       cleanup_on_start: true
+  retry_refused:
   health_check:
     endpoint: ${env:HEALTH_ENDPOINT:-localhost:13133}
 
 service:
-  extensions: [bearertokenauth, file_storage, health_check]
+  extensions: [bearertokenauth, file_storage, retry_refused, health_check]
   pipelines:
     logs:
       receivers: [apiserver_log]

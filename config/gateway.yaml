@@ -34,6 +34,7 @@ exporters:
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
     compression: ${env:OTLP_COMPRESSION:-gzip}
+    middlewares: [{id: retry_refused}] # a wrong token or a full quota is retried, not dropped
     timeout: 10s
     retry_on_failure:
       initial_interval: 1s
@@ -58,11 +59,12 @@ extensions:
       enabled: true
       interval: 1s
       max_retries: 5
+  retry_refused:
   health_check:
     endpoint: ${env:HEALTH_ENDPOINT:-localhost:13133}
 
 service:
-  extensions: [bearertokenauth, health_check]
+  extensions: [bearertokenauth, retry_refused, health_check]
   pipelines:
     logs:
       receivers: [otlp]

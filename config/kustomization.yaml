@@ -3,4 +3,4 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 configMapGenerator:
   - name: otelcol-apiserver-config
-    files: [agent.yaml, gateway.yaml, metrics.yaml, otlp.yaml]
+    files: [agent.yaml, gateway.yaml, metrics.yaml, node.yaml, otlp.yaml]

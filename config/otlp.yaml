@@ -23,6 +23,7 @@ exporters:
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
     compression: ${env:OTLP_COMPRESSION:-gzip}
+    middlewares: [{id: retry_refused}] # a wrong token or a full quota is retried, not dropped
     timeout: 10s
     retry_on_failure:
       initial_interval: 1s
@@ -50,11 +51,12 @@ extensions:
       on_rebound: true
       rebound_needed_threshold_mib: 32
       cleanup_on_start: true
+  retry_refused:
   health_check:
     endpoint: ${env:HEALTH_ENDPOINT:-localhost:13133}
 
 service:
-  extensions: [file_storage, health_check]
+  extensions: [file_storage, retry_refused, health_check]
   pipelines:
     logs:
       receivers: [apiserver_log]

@@ -1,30 +1,46 @@
 package fleet
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/apiserverlog/apiserverlog/integration/rig"
 )
 
-// The exporter takes Unauthenticated as permanent. docs/fleets.md warns of it and gives this remedy.
-func TestWrongTokenDropsEntriesUntilTheyAreReplayed(t *testing.T) {
+func TestWrongTokenCostsNothing(t *testing.T) {
 	t.Parallel()
 	ledger := &rig.Ledger{}
 	f := startFleet(t, ledger, 1)
 	agent, log := f.newAgent(t, ledger)
-	agent.Env = append(agent.Env, "GATEWAY_TOKEN_FILE="+newFile(t, "wrong-token"))
+	token := newFile(t, "wrong-token")
+	agent.Env = append(agent.Env, "GATEWAY_TOKEN_FILE="+token)
 	agent.Start(t)
 	log.Write(100)
-	rig.Eventually(t, "the loss to be counted", func() bool { return agent.Metric(t, dropped) == 100 })
-	agent.AwaitLog(t, "Unauthenticated")
+	agent.AwaitLog(t, "Will retry")
+	assert.Contains(t, agent.Log(), "Unauthenticated")
 	assert.Zero(t, ledger.Tally().Records.Arrived)
 
-	agent.Stop(t)
-	agent.Env = append(agent.Env, "GATEWAY_TOKEN_FILE="+newFile(t, newToken), "STATE_DIR="+t.TempDir())
+	// The agent reads the file again when it changes.
+	require.NoError(t, os.WriteFile(token, []byte(newToken), 0o600))
+	ledger.AwaitAll(t)
+	assert.Zero(t, agent.Metric(t, dropped))
+	ledger.Settle(t, agent)
+}
+
+func TestABackendThatRefusesTheGatewayCostsNothing(t *testing.T) {
+	t.Parallel()
+	ledger := &rig.Ledger{}
+	f := startFleet(t, ledger, 1)
+	agent, log := f.newAgent(t, ledger)
+	f.backend.Set(rig.PermissionDenied)
 	agent.Start(t)
+	log.Write(100)
+	f.gateways[0].AwaitLog(t, "the tenant is suspended")
+	f.backend.Set(rig.Accept)
 	ledger.Settle(t, agent)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -28,13 +29,30 @@ const (
 	Hold
 	// StoreAndHang stores a batch but never answers.
 	StoreAndHang
+	// These refuse with the code of their name, and give no time to retry after.
+	Unauthenticated
+	PermissionDenied
+	ResourceExhausted
 )
+
+// refusals are the answers of the behaviours that store nothing.
+var refusals = map[Behaviour]error{
+	Refuse:            status.Error(codes.Unavailable, "try again later"),
+	Reject:            status.Error(codes.InvalidArgument, "never send this again"),
+	Unauthenticated:   status.Error(codes.Unauthenticated, "the token has expired"),
+	PermissionDenied:  status.Error(codes.PermissionDenied, "the tenant is suspended"),
+	ResourceExhausted: status.Error(codes.ResourceExhausted, "the quota is used up"),
+}
 
 // Signal holds how the backend treats either records or spans.
 type Signal struct {
 	behaviour atomic.Int32
 	failed    atomic.Int64
+	delay     atomic.Int64
 }
+
+// SetDelay makes the backend take so long over each batch.
+func (s *Signal) SetDelay(delay time.Duration) { s.delay.Store(int64(delay)) }
 
 // Set changes how the next batches are treated.
 func (s *Signal) Set(b Behaviour) { s.behaviour.Store(int32(b)) }
@@ -43,6 +61,7 @@ func (s *Signal) Set(b Behaviour) { s.behaviour.Store(int32(b)) }
 func (s *Signal) Failed() int { return int(s.failed.Load()) }
 
 func (s *Signal) take(ctx context.Context, count int, store func() error) error {
+	time.Sleep(time.Duration(s.delay.Load()))
 	behaviour := Behaviour(s.behaviour.Load())
 	for behaviour == Hold {
 		select {
@@ -56,11 +75,8 @@ func (s *Signal) take(ctx context.Context, count int, store func() error) error 
 		return store()
 	}
 	s.failed.Add(int64(count))
-	switch behaviour {
-	case Refuse:
-		return status.Error(codes.Unavailable, "try again later")
-	case Reject:
-		return status.Error(codes.InvalidArgument, "never send this again")
+	if refusal := refusals[behaviour]; refusal != nil {
+		return refusal
 	}
 	if err := store(); err != nil {
 		return err
@@ -87,9 +103,9 @@ func NewBackend(t testing.TB, store harness.Backend) *Backend {
 }
 
 // Start serves again after Stop.
-func (b *Backend) Start(t testing.TB) {
+func (b *Backend) Start(t testing.TB, options ...grpc.ServerOption) {
 	t.Helper()
-	b.Stop = harness.Serve(t, b.Address, b)
+	b.Stop = harness.Serve(t, b.Address, b, options...)
 }
 
 // Set changes how both signals are treated.

@@ -2,9 +2,11 @@ package rig
 
 import (
 	"bufio"
+	"io"
 	"net"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,8 +22,11 @@ type Collector struct {
 	// Env and Flags apply from the next start. Of two values for a variable, the later wins.
 	Env, Flags []string
 	StateDir   string
+	// Config names a file of config/. It applies from the next start.
+	Config string
+	// Prefix is a program, with its arguments, that becomes the collector after it has set a limit.
+	Prefix []string
 
-	config string
 	// health and metrics are the addresses at which it answers.
 	health, metrics string
 }
@@ -31,7 +36,7 @@ func NewCollector(t testing.TB, config string, env ...string) *Collector {
 	t.Helper()
 	folder := t.TempDir()
 	c := &Collector{
-		config:   harness.Path("config", config),
+		Config:   config,
 		health:   harness.Address(t),
 		metrics:  harness.Address(t),
 		StateDir: filepath.Join(folder, "state"),
@@ -40,6 +45,7 @@ func NewCollector(t testing.TB, config string, env ...string) *Collector {
 	c.Env = append([]string{
 		"HEALTH_ENDPOINT=" + c.health, "METRICS_HOST=" + host, "METRICS_PORT=" + port, "STATE_DIR=" + c.StateDir,
 		"AUDIT_LOGS=" + filepath.Join(folder, "absent", "*.log*"), "OTLP_INSECURE=true",
+		"ETCD_LOGS=" + filepath.Join(folder, "absent", "etcd", "*.log*"),
 	}, env...)
 	return c
 }
@@ -47,7 +53,8 @@ func NewCollector(t testing.TB, config string, env ...string) *Collector {
 // Launch starts the collector and returns at once.
 func (c *Collector) Launch(t testing.TB) {
 	t.Helper()
-	c.Process = harness.Start(t, c.Env, harness.Collector, append([]string{"--config", c.config}, c.Flags...)...)
+	command := slices.Concat(c.Prefix, []string{harness.Collector, "--config", harness.Path("config", c.Config)}, c.Flags)
+	c.Process = harness.Start(t, c.Env, command[0], command[1:]...)
 }
 
 // Start starts the collector and waits for its health check to pass.
@@ -59,15 +66,22 @@ func (c *Collector) Start(t testing.TB) {
 
 // Healthy reports whether the health check passes.
 func (c *Collector) Healthy() bool {
-	response, err := http.Get("http://" + c.health)
-	if err != nil {
-		return false
-	}
-	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
+	status, _ := c.Health()
+	return status == http.StatusOK
 }
 
-// Metric sums the series of one of the collector's own metrics.
+// Health returns the health check's answer, or 0 if there is none.
+func (c *Collector) Health() (status int, body string) {
+	response, err := http.Get("http://" + c.health)
+	if err != nil {
+		return 0, ""
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return response.StatusCode, string(text)
+}
+
+// Metric sums the series of one of the collector's own metrics. The name may go on with the start of their labels.
 func (c *Collector) Metric(t testing.TB, name string) (sum int) {
 	t.Helper()
 	response, err := http.Get("http://" + c.metrics + "/metrics")
@@ -76,7 +90,8 @@ func (c *Collector) Metric(t testing.TB, name string) (sum int) {
 	lines := bufio.NewScanner(response.Body)
 	for lines.Scan() {
 		line := lines.Text()
-		if strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ") {
+		rest, found := strings.CutPrefix(line, name)
+		if found && strings.ContainsAny(rest[:1], "{ ,}") {
 			value, err := strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64)
 			require.NoError(t, err)
 			sum += int(value)
@@ -88,6 +103,11 @@ func (c *Collector) Metric(t testing.TB, name string) (sum int) {
 // AwaitEmptyQueue waits until the exporter has nothing left to send.
 func (c *Collector) AwaitEmptyQueue(t testing.TB) {
 	t.Helper()
+	if c.Config == "node.yaml" {
+		// The log is the queue.
+		Eventually(t, "the log to be delivered", func() bool { return c.Metric(t, "otelcol_receiver_apiserver_log_unread_bytes") == 0 })
+		return
+	}
 	require.Positive(t, c.Metric(t, "otelcol_exporter_queue_capacity"))
 	Eventually(t, "an empty queue", func() bool { return c.Metric(t, "otelcol_exporter_queue_size") == 0 })
 }

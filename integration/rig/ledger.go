@@ -107,6 +107,9 @@ func (l *Ledger) AddLogs(_ context.Context, logs plog.Logs) error {
 }
 
 func (l *Ledger) addRecord(record plog.LogRecord) {
+	if isIncident(record) {
+		return
+	}
 	e, text := identify(record)
 	_, isPiece := record.Attributes().Get(incomplete)
 	switch {
@@ -125,6 +128,11 @@ func (l *Ledger) addRecord(record plog.LogRecord) {
 			l.complain("a replay of entry %d differs from its first copy", e)
 		}
 	}
+}
+
+// isIncident matches what config/node.yaml may conclude from the slow requests among the entries.
+func isIncident(record plog.LogRecord) bool {
+	return strings.HasPrefix(record.EventName(), "apiserver.incident.")
 }
 
 // identify returns the entry that a record claims to be, or -1, and the text that it holds.
