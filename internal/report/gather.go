@@ -102,10 +102,20 @@ func (g *Gatherer) Add(batch *pipeline.Batch) {
 	}
 	for i, group := range batch.Groups {
 		g.incidents.addGroup(&batch.Groups[i], batch.Path)
+		g.addGroup(&batch.Groups[i])
 		if g.reportsOn(group.Origin.Service) {
 			g.addEntries(group.Entries, g.servers.of(&group.Origin, batch.Path))
 		} else {
 			g.coverage.addOthers(cmp.Or(group.Origin.Service, attr.DefaultService), len(group.Entries))
+		}
+	}
+}
+
+// addGroup shows entries to the sections that want those of every component.
+func (g *Gatherer) addGroup(group *pipeline.Group) {
+	for _, s := range g.sections {
+		if every, ok := s.(groupSection); ok {
+			every.addGroup(group)
 		}
 	}
 }

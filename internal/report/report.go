@@ -31,6 +31,9 @@ type Report struct {
 	WebhookList
 	ProblemList
 	History
+	Profile profile.Profile `json:"-"`
+	// Filters are the flags that narrowed the report, each with its value.
+	Filters []string `json:"-"`
 	// Approximate names the keys whose figures passed a bound.
 	Approximate []string `json:"approximate"`
 
@@ -52,7 +55,7 @@ func (r *Report) approximate(keys ...string) {
 // Clock writes a time of day, with its date if the log covers several days.
 func (r *Report) Clock(t time.Time) string {
 	if r.First.Format(time.DateOnly) != r.Last.Format(time.DateOnly) {
-		return t.Format("Jan 02 15:04:05.00")
+		return t.Format("Jan 2 15:04:05.00")
 	}
 	return t.Format("15:04:05.00")
 }
