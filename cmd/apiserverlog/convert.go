@@ -77,7 +77,8 @@ func (c *converter) run(cmd *cobra.Command, arguments []string) error {
 	var records, spans int64
 	stopProgress := trackProgress(cmd.ErrOrStderr(), source)
 	summary, err := otlp.Convert(cmd.Context(), source, c.record, func(b otlp.Batch) (err error) {
-		if c.only != "traces" {
+		// Spans that have waited for another log come without records.
+		if c.only != "traces" && b.Logs.ResourceLogs().Len() > 0 {
 			records += int64(b.Logs.LogRecordCount())
 			err = to.Logs(cmd.Context(), b.Logs)
 		}

@@ -19,13 +19,14 @@ import (
 )
 
 type spansConnector struct {
-	component.StartFunc
 	options        span.Options
 	next           consumer.Traces
 	logger         *zap.Logger
 	telemetry      *metadata.TelemetryBuilder
 	checkedInput   sync.Once
 	warnedOfBlocks sync.Once
+	// join is nil unless it is enabled. Without it the connector keeps no state.
+	join *join
 }
 
 func newConnector(set connector.Settings, cfg *Config, next consumer.Traces) (*spansConnector, error) {
@@ -35,49 +36,94 @@ func newConnector(set connector.Settings, cfg *Config, next consumer.Traces) (*s
 		FromAudit: requests.Source == sourceAudit, FromHTTPLog: requests.Source == sourceHTTPLog,
 		MinDuration: requests.MinDuration, ParentBlocks: requests.ParentBlocks,
 	}
-	return &spansConnector{options: options, next: next, logger: set.Logger, telemetry: telemetry}, err
+	c := &spansConnector{options: options, next: next, logger: set.Logger, telemetry: telemetry}
+	if cfg.Join.Enabled {
+		c.join = newJoin(options, cfg.Join, c.send)
+	}
+	return c, err
 }
 
 func (*spansConnector) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
-func (c *spansConnector) Shutdown(context.Context) error {
-	c.telemetry.Shutdown()
+func (c *spansConnector) Start(context.Context, component.Host) error {
+	if c.join != nil {
+		c.join.start()
+	}
 	return nil
+}
+
+func (c *spansConnector) Shutdown(ctx context.Context) error {
+	defer c.telemetry.Shutdown()
+	if c.join == nil {
+		return nil
+	}
+	lost, err := c.join.shutdown(ctx)
+	if lost > 0 {
+		c.telemetry.ConnectorApiserverSpansDroppedSpans.Add(ctx, int64(lost))
+	}
+	return err
 }
 
 func (c *spansConnector) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	c.checkedInput.Do(func() { c.warnIfUnparsed(logs) })
-	traces := c.options.FromLogs(logs)
-	// The spans are counted first, because the next consumer may change them.
-	unreadable := countBlockRecords(logs) - countBlockSpans(traces)
-	err := c.send(ctx, traces)
+	convert := c.convertAlone
+	if c.join != nil {
+		convert = c.convertJoined
+	}
+	blocks, err := convert(ctx, logs)
 	if err != nil {
 		// The batch will be sent again, and its blocks are counted then.
 		return err
 	}
+	unreadable := countBlockRecords(logs) - blocks
 	if unreadable > 0 {
 		c.reportUnreadable(ctx, unreadable)
 	}
 	return nil
 }
 
+// convertAlone sends all spans of a batch, and returns how many blocks have some.
+func (c *spansConnector) convertAlone(ctx context.Context, logs plog.Logs) (blocks int, err error) {
+	traces := c.options.FromLogs(logs)
+	// The spans are counted first, because the next consumer may change them.
+	blocks = countBlockSpans(traces)
+	_, err = c.send(ctx, traces)
+	return blocks, err
+}
+
+// convertJoined is like convertAlone, but leaves to the join the spans that wait for other logs.
+func (c *spansConnector) convertJoined(ctx context.Context, logs plog.Logs) (blocks int, err error) {
+	reading := c.options.ReadLogs(logs)
+	err = c.join.add(reading)
+	if err != nil {
+		return 0, err
+	}
+	blocks = countBlockSpans(reading.Traces) + reading.HeldBlocks
+	roots := span.RootsOf(reading.Traces)
+	accepted, err := c.send(ctx, reading.Traces)
+	if accepted {
+		c.join.markSent(roots)
+	}
+	return blocks, err
+}
+
 // send hands spans to the traces pipeline. It returns only an error that is worth a retry.
-func (c *spansConnector) send(ctx context.Context, traces ptrace.Traces) error {
+func (c *spansConnector) send(ctx context.Context, traces ptrace.Traces) (accepted bool, err error) {
 	count := traces.SpanCount()
 	if count == 0 {
-		return nil
+		return true, nil
 	}
-	err := c.next.ConsumeTraces(ctx, traces)
+	err = c.next.ConsumeTraces(ctx, traces)
 	if err == nil {
 		c.telemetry.ConnectorApiserverSpansSentSpans.Add(ctx, int64(count))
 	}
 	if !consumererror.IsPermanent(err) {
-		return err
+		return err == nil, err
 	}
 	// Returned, it would make the whole fan-out's result permanent, and cost the logs their retry.
 	c.telemetry.ConnectorApiserverSpansDroppedSpans.Add(ctx, int64(count))
 	c.logger.Error("The traces pipeline refused spans for good", zap.Int("spans", count), zap.Error(err))
-	return nil
+	return false, nil
 }
 
 // reportUnreadable counts blocks that gave no spans. It warns only once, because the cause is in the configuration.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/connector/apiserverspansconnector/internal/metadata"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/etcdcall"
 )
 
 // NewFactory returns the factory of the apiserver_spans connector.
@@ -17,7 +18,10 @@ func NewFactory() connector.Factory {
 }
 
 func defaultConfig() component.Config {
-	return &Config{RequestSpans: RequestSpansConfig{Source: sourceAudit, MinDuration: request.Slow}}
+	return &Config{
+		RequestSpans: RequestSpansConfig{Source: sourceAudit, MinDuration: request.Slow},
+		Join:         JoinConfig{Wait: etcdcall.DefaultWait, MaxWait: etcdcall.DefaultMaxWait, MaxHeld: etcdcall.DefaultMaxHeld},
+	}
 }
 
 func createLogsToTraces(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Traces) (connector.Logs, error) {

@@ -8,6 +8,11 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
+// EtcdCall reports whether the entry is one in which etcd's server logged a call, and returns the call.
+func (p *Parsed) EtcdCall() (etcd.Call, bool) {
+	return etcd.ReadCall(p.Event, p.Message, p.Pairs, p.Details)
+}
+
 // takeEtcdText reads an entry in the text format of etcd 3.4 and earlier.
 func (p *Parser) takeEtcdText(line *etcd.TextLine) Form {
 	// The line shows its year. Its zone must come from elsewhere, as for a klog header.

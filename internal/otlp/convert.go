@@ -22,10 +22,11 @@ type Batch struct {
 	Traces ptrace.Traces
 }
 
-// converted is a batch with what it takes to add the spans of its HTTP lines.
+// converted is a batch with what it takes to add the spans that depend on other batches.
 type converted struct {
 	Batch
-	parsed *pipeline.Batch
+	parsed  *pipeline.Batch
+	reading *span.Reading
 	// resources has one for each of the parsed groups.
 	resources []plog.ResourceLogs
 }
@@ -34,6 +35,7 @@ type converted struct {
 func Convert(ctx context.Context, source pipeline.Source, options record.Options, consume func(Batch) error) (pipeline.Summary, error) {
 	source.KeepAuditObjects = options.KeepAuditObjects
 	lines := newHTTPLines(source)
+	joined := newJoinedSpans(source, consume)
 	var consumeErr error
 	prepare := func(batch *pipeline.Batch) converted { return write(batch, options) }
 	summary, err := pipeline.Map(ctx, source, prepare, func(c converted) error {
@@ -41,14 +43,18 @@ func Convert(ctx context.Context, source pipeline.Source, options record.Options
 			consumeErr = lines.addSpans(ctx, c)
 		}
 		if consumeErr == nil {
-			consumeErr = consume(c.Batch)
+			consumeErr = joined.add(c)
 		}
 		return consumeErr
 	})
 	if consumeErr != nil || ctx.Err() != nil {
 		return summary, err
 	}
-	return summary, errors.Join(err, lines.finish(consume))
+	consumeErr = lines.finish(joined.send)
+	if consumeErr == nil {
+		consumeErr = joined.finish()
+	}
+	return summary, errors.Join(err, consumeErr)
 }
 
 // write leaves out the spans of HTTP lines if there is an audit log, because that can have the same requests.
@@ -57,7 +63,7 @@ func write(batch *pipeline.Batch, options record.Options) converted {
 	logs := plog.NewLogs()
 	observed := time.Now()
 	records := record.Writer{Options: options, Stats: batch.Stats}
-	spans := span.NewWriter(span.Options{FromAudit: true, FromHTTPLog: !batch.HasAuditLog, MinDuration: request.Slow})
+	spans := span.NewReader(span.Options{FromAudit: true, FromHTTPLog: !batch.HasAuditLog, MinDuration: request.Slow}, batch.HasAuditLog)
 	for _, group := range batch.Groups {
 		resource, scope := record.AddSource(logs, batch.Path, group.Origin)
 		record.MarkParsed(resource.Resource(), scope)
@@ -67,11 +73,21 @@ func write(batch *pipeline.Batch, options record.Options) converted {
 		for i := range group.Entries {
 			e := &group.Entries[i]
 			records.Write(record.AddEntry(scope.LogRecords(), e.Raw, observed), &e.Parsed, e.Part)
-			if e.Part != nil {
-				spans.Write(e.Part)
-			}
+			readSpans(spans, e)
 		}
 	}
 	batch.Stats = records.Stats
-	return converted{Batch: Batch{Logs: logs, Traces: spans.Traces()}, parsed: batch, resources: resources}
+	reading := spans.Reading()
+	return converted{Batch: Batch{Logs: logs, Traces: reading.Traces}, parsed: batch, reading: reading, resources: resources}
+}
+
+func readSpans(spans *span.Reader, e *pipeline.Entry) {
+	if e.Part != nil {
+		spans.AddPart(e.Part)
+		return
+	}
+	line, isCall := e.EtcdCall()
+	if isCall {
+		spans.AddCall(line)
+	}
 }

@@ -30,6 +30,7 @@ func (t timeline) inferEnds(parent *Node) {
 		}
 		earliest := t.earliestEnd(item, parent)
 		latest, exact := t.latestEnd(item, earliest, parent.Children[i+1:], parent)
+		item.EarliestEnd = earliest
 		item.End = latest
 		if !exact && item.endsWithItsLastStep() {
 			item.End = earliest
@@ -72,8 +73,10 @@ func (t timeline) latestEnd(trace *Node, earliest time.Duration, later []*Node, 
 func canOverlap(trace, next *Node) bool {
 	const validating = "Call validating webhook"
 	if next.IsStep {
+		// A patch is applied inside its update, and again after each conflict.
+		isInsideUpdate := next.Name == "About to apply patch" || next.Name == "About to check admission control"
 		// A negative length means that the step ended before the item printed above it.
-		return next.times.length < 0
+		return next.times.length < 0 || (isInsideUpdate && trace.IsUpdate())
 	}
 	switch {
 	case trace.IsUpdate():
@@ -89,7 +92,7 @@ func canOverlap(trace, next *Node) bool {
 // hasPrintThreshold reports whether printThreshold applies to a nested trace.
 func (n *Node) hasPrintThreshold() bool {
 	isAdmission := strings.HasSuffix(n.Name, "ating webhook") // This is "mutating" or "validating".
-	return isAdmission || n.IsEtcd() || strings.HasPrefix(n.Name, "cacher")
+	return isAdmission || n.IsStorage()
 }
 
 // endsWithItsLastStep reports whether only bookkeeping follows the last printed step.

@@ -19,6 +19,8 @@ type Node struct {
 	Start, End time.Duration
 	// EndEstimated means that the log does not fix End to within a few milliseconds.
 	EndEstimated bool
+	// EarliestEnd is the offset up to which a nested trace is known to have run.
+	EarliestEnd time.Duration
 	// CertainEnd is the offset up to which a nested trace's time is surely its own. It is
 	// before End if work that the log does not print may have taken the rest.
 	CertainEnd time.Duration
@@ -83,6 +85,16 @@ func (n *Node) IsWebhook() bool {
 
 // IsEtcd reports whether the node traces an operation of the etcd store.
 func (n *Node) IsEtcd() bool { return !n.IsStep && strings.HasSuffix(n.Name, " etcd3") }
+
+// IsEtcdList reports whether the node traces the etcd store's read of a collection.
+func (n *Node) IsEtcdList() bool {
+	return !n.IsStep && (n.Name == "List etcd3" || n.Name == "List(recursive=true) etcd3")
+}
+
+// IsStorage reports whether the node traces an operation of the etcd store, or of the watch cache in front of it.
+func (n *Node) IsStorage() bool {
+	return n.IsEtcd() || (!n.IsStep && strings.HasPrefix(n.Name, "cacher"))
+}
 
 // IsInitialList reports whether the node traces the initial list of a streaming list, from Kubernetes 1.36.
 func (n *Node) IsInitialList() bool { return !n.IsStep && n.Name == "WatchList" }

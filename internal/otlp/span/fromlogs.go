@@ -9,20 +9,25 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
-// FromLogs returns the spans of a batch of parsed records.
+// FromLogs returns the spans of a batch of parsed records. Each of etcd's calls is a trace of its own.
 func (o Options) FromLogs(logs plog.Logs) ptrace.Traces {
 	w := NewWriter(o)
 	var part request.Part
+	var calls batchCalls
 	for _, resource := range logs.ResourceLogs().All() {
 		w.SetResource(resource)
+		calls.setResource(resource)
 		for _, scope := range resource.ScopeLogs().All() {
 			for _, r := range scope.LogRecords().All() {
 				if o.readPart(r, &part) {
 					w.Write(&part)
+				} else {
+					calls.add(r)
 				}
 			}
 		}
 	}
+	calls.writeTo(w.Traces())
 	return w.Traces()
 }
 

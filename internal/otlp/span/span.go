@@ -1,4 +1,4 @@
-// Package span writes the parts of requests as spans. It keeps no state between batches.
+// Package span writes the parts of requests, and etcd's calls, as spans. Only a Joiner keeps state between batches.
 package span
 
 import (
@@ -37,6 +37,15 @@ func (o Options) takes(kind request.Kind) bool {
 
 func (o Options) wants(part *request.Part) bool {
 	return o.takes(part.Kind) && part.IsTimed() && part.IsNotable(o.MinDuration)
+}
+
+// idsOf returns the trace id of a part, and the id of its root span.
+func (o Options) idsOf(part *request.Part) (trace [16]byte, root [8]byte) {
+	trace, root = part.IDs()
+	if o.ParentBlocks && part.Block == nil && o.takes(part.Kind) && part.AuditID != "" {
+		root = id.RequestSpan(trace)
+	}
+	return trace, root
 }
 
 // Writer builds one batch of spans.
@@ -81,17 +90,15 @@ func (w *Writer) Write(part *request.Part) {
 }
 
 func (w *Writer) writeRequest(part *request.Part) {
-	const usualAttributes = 20
-	trace, root := part.IDs()
-	if w.options.ParentBlocks && part.AuditID != "" {
-		root = id.RequestSpan(trace)
-	}
+	const usualAttributes = 21
+	trace, root := w.options.idsOf(part)
 	s := w.add(&w.spans[0], trace, root, usualAttributes+len(part.Latencies))
 	s.SetKind(ptrace.SpanKindServer)
 
 	attributes := s.Attributes()
 	attributes.PutStr(attr.Cause, part.Cause.String())
 	describe.Request(attributes, part)
+	describe.Text(attributes, attr.URLScheme, part.Scheme())
 	describe.User(attributes, part)
 	describe.Latencies(attributes, part, &w.latencyKeys)
 	if w.spans[0].Failed {
