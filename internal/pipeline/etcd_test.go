@@ -26,7 +26,8 @@ func TestEtcdIsToldFromTheAPIServerByItsContent(t *testing.T) {
 	log := logtest.EtcdAmidAPIServer(t)
 	out := logtest.Convert(t, log)
 	assert.Equal(t, map[string]int{"kube-apiserver": 3, "etcd": strings.Count(log, "\n") - 3}, countByService(out))
-	assert.Empty(t, out.Spans)
+	assert.Len(t, out.Spans, 1)
+	assert.Len(t, out.SpansOfType("etcd"), 1, "the two lines of one call")
 	assert.Zero(t, out.NotUnderstood)
 }
 

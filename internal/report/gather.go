@@ -50,6 +50,8 @@ type Gatherer struct {
 	coverage  *coverage
 	servers   *servers
 	traces    *traces
+	// waterfallJoin adds to the traces what only another log shows.
+	waterfallJoin *waterfallJoin
 	// current is reused from entry to entry.
 	current entry
 }
@@ -64,6 +66,7 @@ func NewGatherer(options Options) *Gatherer {
 		servers:   newServers(),
 		traces:    newTraces(options.KeepEntries),
 	}
+	g.waterfallJoin = newWaterfallJoin(g.traces)
 	g.joiner = request.NewJoiner(joinObserver{g.traces, g})
 	g.sections = []section{
 		g.incidents, g.coverage, g.servers, newProblems(), newWebhooks(), newTotals(), &stalls{}, g.traces,
@@ -109,6 +112,7 @@ func (g *Gatherer) Add(batch *pipeline.Batch) {
 			g.coverage.addOthers(cmp.Or(group.Origin.Service, attr.DefaultService), len(group.Entries))
 		}
 	}
+	g.waterfallJoin.addBatch(batch)
 }
 
 // addGroup shows entries to the sections that want those of every component.
@@ -166,6 +170,7 @@ func (g *Gatherer) addEntries(entries []pipeline.Entry, from *server) {
 func (g *Gatherer) Finish() *Report {
 	r := &Report{Approximate: []string{}, zone: g.options.Zone}
 	g.joiner.Finish()
+	g.waterfallJoin.finish()
 	if g.joiner.Overflowed {
 		r.approximate("slow_requests", "unattached_blocks", "long_running", "failed_requests", "throttled_requests",
 			"causes", "clients", "resources", "slow_webhooks", "failures", "stall_count", "stalls", "timeline")

@@ -109,7 +109,8 @@ func (k *keyClaims) eliminate() {
 func (k *keyClaims) freeAmong(candidates []*candidate, c *claim) (free []*candidate) {
 	overlaps := func(other clock.Interval) bool { return other.Overlaps(c.Interval, -clockSlack) }
 	for _, r := range candidates {
-		if !slices.ContainsFunc(k.busy[r], overlaps) {
+		hasMadeItsOnlyCall := r.action == startWatch && len(k.busy[r]) > 0
+		if !hasMadeItsOnlyCall && !slices.ContainsFunc(k.busy[r], overlaps) {
 			free = append(free, r)
 		}
 	}
@@ -119,12 +120,13 @@ func (k *keyClaims) freeAmong(candidates []*candidate, c *claim) (free []*candid
 // addCertainOwners leaves out the calls for which the logs give reason to doubt.
 //
 // A call that no request can have made shows that a request is missing from the logs, or that the clocks differ.
-// Any call beside it can then be the missing request's. And a request that just misses a call, and has no other
-// at that time, is a second one that fits if a clock is off.
+// Any call beside it can then be the missing request's. And a request that just misses a call, and has none
+// of its own, is a second one that fits if a clock is off.
 func (k *keyClaims) addCertainOwners(owners map[*heldCall]*candidate) {
 	unexplained := k.unexplainedTimes()
+	hasNoCall := func(r *candidate) bool { return len(k.busy[r]) == 0 }
 	for _, c := range k.claims {
-		if c.owner == nil || len(k.freeAmong(c.skewed, c)) > 0 {
+		if c.owner == nil || slices.ContainsFunc(c.skewed, hasNoCall) {
 			continue
 		}
 		next, _ := slices.BinarySearchFunc(unexplained, c.Start, func(i clock.Interval, at int64) int { return cmp.Compare(i.End, at) })
