@@ -2,9 +2,17 @@ package report
 
 import "github.com/apiserverlog/apiserverlog/internal/pipeline"
 
-// History holds what happened when, for the page's timeline and its lists.
+// History holds what happened when.
 type History struct {
 	Histogram
+	// Activity is gathered only for the page, which can zoom in on it.
+	Activity Activity `json:"-"`
+}
+
+// Activity is the load, the warnings and errors, and etcd's events over time.
+type Activity struct {
+	Load
+	MessageList
 }
 
 // groupSection is a section that also reads the entries of the components that are not reported on.
@@ -12,7 +20,12 @@ type groupSection interface {
 	addGroup(group *pipeline.Group)
 }
 
-// historySections returns the sections that fill a History. They are filled after the incidents, stalls and traces.
-func historySections(Options, *traces) []section {
-	return []section{&timeline{}}
+// historySections returns the sections that fill a History, and those that add to the traces.
+// They are filled after the incidents, problems, totals, stalls and traces.
+func historySections(options Options, traces *traces) []section {
+	sections := []section{&timeline{}, traces.webhookTimes}
+	if options.KeepEntries {
+		sections = append(sections, newLoad(), newMessages(), newRefusals())
+	}
+	return sections
 }

@@ -20,6 +20,8 @@ type ProblemList struct {
 	Problems []Problem `json:"problems"`
 	// etcdErrors counts each failure once, however many problems report it.
 	etcdErrors []Count
+	// problemIndexes finds a problem by its key.
+	problemIndexes map[string]int
 }
 
 // Problem is a group of warnings or errors.
@@ -66,19 +68,28 @@ func newProblems() *problems {
 	return &problems{groups: profile.NewTally(maxNames, (*problemGroup).weight), etcdErrors: etcdErrors{}}
 }
 
-// addEntry groups by severity and by event, else by the line that logged, else by the message's start.
+// problemSource returns the line that logged an entry which has no event.
+func problemSource(e *entry) string {
+	if e.Event != "" || e.Caller.File == "" {
+		return ""
+	}
+	return clip.Prefix(path.Base(e.Caller.File), clip.Short) + ":" + strconv.Itoa(e.Caller.Line)
+}
+
+// problemKey groups by severity and by event, else by the line that logged, else by the message's start.
 // Harmless lines form groups of their own, so that they cannot hide a fault with the same event.
+func problemKey(e *entry, source string, harmless bool) string {
+	return strconv.FormatBool(harmless) + e.problem.String() + cmp.Or(e.Event, source, clip.Prefix(e.Message, clip.Short))
+}
+
 func (p *problems) addEntry(e *entry) {
 	if e.problem == format.NoSeverity {
 		return
 	}
-	source := ""
-	if e.Event == "" && e.Caller.File != "" {
-		source = clip.Prefix(path.Base(e.Caller.File), clip.Short) + ":" + strconv.Itoa(e.Caller.Line)
-	}
 	p.etcdErrors.add(e)
+	source := problemSource(e)
 	harmless := e.isHarmless()
-	group := p.groups.Row(strconv.FormatBool(harmless) + e.problem.String() + cmp.Or(e.Event, source, clip.Prefix(e.Message, clip.Short)))
+	group := p.groups.Row(problemKey(e, source, harmless))
 	if group.count == 0 {
 		*group = problemGroup{
 			event:      e.Event,
@@ -97,7 +108,9 @@ func (p *problems) addEntry(e *entry) {
 func (p *problems) fill(r *Report) {
 	r.Problems = []Problem{}
 	r.etcdErrors = p.etcdErrors.counts()
-	for _, named := range p.groups.Heaviest(maxListed) {
+	r.problemIndexes = map[string]int{}
+	for i, named := range p.groups.Heaviest(maxListed) {
+		r.problemIndexes[named.Name] = i
 		group := named.Row
 		r.Problems = append(r.Problems, Problem{
 			Event:      group.event,

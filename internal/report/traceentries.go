@@ -62,6 +62,7 @@ func (t *traces) addEntry(e *entry) {
 	auditID := e.AuditID
 	if e.Part != nil {
 		auditID = e.Part.AuditID
+		t.keepWebhookFailure(e.Part)
 	}
 	if e.Block != nil {
 		t.addBlockEntry(e)
@@ -74,7 +75,7 @@ func (t *traces) addBlockEntry(e *entry) {
 	isOfBlock := func(w waterfall) bool { return w.root == e.Part.RootID }
 	for _, kept := range t.byTrace[e.Part.TraceID] {
 		if slices.ContainsFunc(kept.waterfalls, isOfBlock) {
-			kept.addEntry(keepEntry(e))
+			t.giveEntry(kept, keepEntry(e))
 		}
 	}
 }
@@ -89,13 +90,19 @@ func (t *traces) addEntryOf(trace [16]byte, e *entry) {
 	claimed := false
 	for _, kept := range candidates {
 		if copied.belongsTo(kept.Request) {
-			kept.addEntry(copied)
+			t.giveEntry(kept, copied)
 			claimed = true
 		}
 	}
 	if room != nil && !claimed {
 		room.add(trace, copied)
 	}
+}
+
+func (t *traces) giveEntry(kept *keptRequest, e keptEntry) {
+	before := kept.bytes()
+	kept.addEntry(e)
+	t.grownBytes += kept.bytes() - before
 }
 
 func (k *keptRequest) addEntry(e keptEntry) {

@@ -5,6 +5,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/profile"
+	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 const maxWebhooks = 500
@@ -26,19 +27,53 @@ type Webhook struct {
 }
 
 type webhooks struct {
-	ignoresRequests
 	byName profile.Tally[webhookRow]
 }
 
+// webhookRow counts the log's lines and the audit events apart, because both can report one failure.
 type webhookRow struct {
-	Webhook
-	errorTypes profile.Counter
+	logged     webhookCounts
+	audited    webhookCounts
+	errorLines int64
+}
+
+type webhookCounts struct {
+	failedOpen   int64
+	failedClosed int64
+	rejected     int64
+	errorTypes   profile.Counter
+}
+
+func (c *webhookCounts) add(outcome, errorType string) {
+	switch outcome {
+	case failedOpen:
+		c.failedOpen++
+	case failedClosed:
+		c.failedClosed++
+	case rejected:
+		c.rejected++
+	}
+	if c.errorTypes.Len() == 0 {
+		c.errorTypes = profile.NewCounter(maxErrorTypes)
+	}
+	c.errorTypes.Add(errorType, 1)
+}
+
+// counts takes each count from the source that shows more.
+func (w *webhookRow) counts() Webhook {
+	return Webhook{
+		FailedOpen:   max(w.logged.failedOpen, w.audited.failedOpen),
+		FailedClosed: max(w.logged.failedClosed, w.audited.failedClosed),
+		Rejected:     max(w.logged.rejected, w.audited.rejected),
+		ErrorLines:   w.errorLines,
+	}
 }
 
 // weight ranks a rejection below a failure, because it is a webhook doing its job.
 func (w *webhookRow) weight() float64 {
-	failures := max(w.FailedOpen+w.FailedClosed, w.ErrorLines)
-	return float64(failures) + float64(w.Rejected)/float64(w.Rejected+1)
+	counts := w.counts()
+	failures := max(counts.FailedOpen+counts.FailedClosed, counts.ErrorLines)
+	return float64(failures) + float64(counts.Rejected)/float64(counts.Rejected+1)
 }
 
 func newWebhooks() *webhooks {
@@ -52,27 +87,39 @@ func (w *webhooks) addEntry(e *entry) {
 	row := w.byName.Row(clip.Prefix(e.Detail(attr.WebhookName).Text, clip.Long))
 	switch e.Event {
 	case event.WebhookFailedOpen:
-		row.FailedOpen++
+		row.logged.add(failedOpen, e.errorType())
 	case event.WebhookFailedClosed:
-		row.FailedClosed++
+		row.logged.add(failedClosed, e.errorType())
 	case event.WebhookRejected:
-		row.Rejected++
+		row.logged.add(rejected, e.errorType())
 	default:
-		row.ErrorLines++
-		return
+		row.errorLines++
 	}
-	if row.errorTypes.Len() == 0 {
-		row.errorTypes = profile.NewCounter(maxErrorTypes)
+}
+
+func (w *webhooks) addRequest(r *request.Request) {
+	for _, call := range failedWebhookCalls(r) {
+		// An audit event does not say why a webhook failed open.
+		errorType := ""
+		switch call.Outcome {
+		case failedClosed:
+			errorType = event.ErrorTypeOf(r.StatusMessage)
+		case rejected:
+			errorType = "denied"
+		}
+		w.byName.Row(clip.Prefix(call.Name, clip.Long)).audited.add(call.Outcome, errorType)
 	}
-	row.errorTypes.Add(e.errorType(), 1)
 }
 
 func (w *webhooks) fill(r *Report) {
 	r.Webhooks = []Webhook{}
 	for _, named := range w.byName.Heaviest(maxWebhooks) {
-		webhook := named.Row.Webhook
+		webhook := named.Row.counts()
 		webhook.Name = named.Name
-		webhook.ErrorTypes = named.Row.errorTypes.Counts(maxErrorTypes)
+		webhook.ErrorTypes = named.Row.logged.errorTypes.Counts(maxErrorTypes)
+		if len(webhook.ErrorTypes) == 0 {
+			webhook.ErrorTypes = named.Row.audited.errorTypes.Counts(maxErrorTypes)
+		}
 		r.Webhooks = append(r.Webhooks, webhook)
 	}
 	if w.byName.Pruned {
