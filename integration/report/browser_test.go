@@ -1,37 +1,102 @@
-// Package report_test opens the report's page in a real browser, and runs the demo.
+// Package report_test opens the report's page in Chromium and in Firefox, and runs the demo.
 package report_test
 
 import (
-	"context"
+	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
 	"github.com/apiserverlog/apiserverlog/integration/harness"
 )
 
-// recordFaults runs before the page's own script.
-const recordFaults = `window.faults = [];
-addEventListener("error", (e) => faults.push(e.message));
-addEventListener("securitypolicyviolation", (e) => faults.push(e.violatedDirective));`
+// recordFaults runs before the page's own script. What it records outlives a reload.
+const recordFaults = `() => {
+	const record = (fault) => { window.name += fault + "\n"; };
+	addEventListener("error", (e) => record(e.message));
+	addEventListener("unhandledrejection", (e) => record(e.reason));
+	addEventListener("securitypolicyviolation", (e) => record(e.violatedDirective));
+}`
+
+// The codes that WebDriver gives to keys.
+const (
+	tab    = "\uE004"
+	enter  = "\uE007"
+	shift  = "\uE008"
+	escape = "\uE00C"
+	end    = "\uE010"
+	home   = "\uE011"
+	right  = "\uE014"
+	down   = "\uE015"
+)
+
+// tabs holds the one tab of each browser. All tests share it, because a browser takes seconds to start.
+var (
+	tabs     = map[string]browser{}
+	sessions []*session
+)
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	for _, s := range sessions {
+		s.stop()
+	}
+	os.Exit(code)
+}
 
 type browser struct {
-	t   *testing.T
-	ctx context.Context
+	t       *testing.T
+	session *session
+	context string
 }
 
-// open reports on some logs and loads the page.
-func open(t *testing.T, logs ...string) browser {
+// inBrowsers runs a test on a page in each browser. It fails if the page throws, breaks its policy or loads anything.
+func inBrowsers(t *testing.T, page string, test func(t *testing.T, b browser)) {
 	t.Helper()
-	return load(t, writePage(t, logs...))
+	for _, e := range engines {
+		t.Run(e.name, func(t *testing.T) {
+			b := tabOf(t, &e)
+			b.resize(1360, 900)
+			b.navigate("about:blank")
+			b.navigate("file://" + page)
+			test(t, b)
+			require.Empty(t, evaluate[string](b, `window.name + performance.getEntriesByType("resource").map((r) => r.name)`))
+		})
+	}
 }
 
+func tabOf(t *testing.T, e *engine) browser {
+	t.Helper()
+	b, isRunning := tabs[e.name]
+	b.t = t
+	if isRunning {
+		evaluate[string](b, `window.name = ""`)
+		return b
+	}
+	for _, program := range e.programs {
+		harness.Program(t, program)
+	}
+	var err error
+	b.session, err = e.start()
+	sessions = append(sessions, b.session)
+	require.NoError(t, err)
+	var created struct{ Context string }
+	require.NoError(t, json.Unmarshal(b.call("browsingContext.create", object{"type": "tab"}), &created))
+	b.context = created.Context
+	b.call("script.addPreloadScript", object{"functionDeclaration": recordFaults})
+	tabs[e.name] = b
+	return b
+}
+
+// writePage reports on some logs, which can come with flags.
 func writePage(t *testing.T, logs ...string) (path string) {
 	t.Helper()
 	path = filepath.Join(t.TempDir(), "report.html")
@@ -40,60 +105,164 @@ func writePage(t *testing.T, logs ...string) (path string) {
 	return path
 }
 
-// load shows a page. The test fails if the page throws, breaks its policy or loads anything.
-func load(t *testing.T, path string) browser {
-	t.Helper()
-	chromium := harness.Program(t, "chromium")
-
-	// Not t.TempDir, which fails the test if a child of Chromium still writes as it is removed.
-	profile, err := os.MkdirTemp("", "chromium")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(profile) })
-	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(chromium), chromedp.UserDataDir(profile), chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-	}
-	for _, flag := range []string{
-		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync",
-	} {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	ctx, stopTimer := context.WithTimeout(context.Background(), 2*time.Minute)
-	t.Cleanup(stopTimer)
-	ctx, stopChromium := chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(stopChromium)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(closeTab)
-
-	b := browser{t, ctx}
-	_, err = chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: recordFaults})
-	require.NoError(t, err)
-	b.run(chromedp.EmulateViewport(1360, 1400), chromedp.Navigate("file://"+path))
-	t.Cleanup(func() {
-		require.Empty(t, evaluate[[]string](b, `[...faults, ...performance.getEntriesByType("resource").map((r) => r.name)]`))
-	})
-	return b
-}
-
-func (b browser) run(actions ...chromedp.Action[chromedp.Void]) {
+func (b browser) call(method string, parameters object) json.RawMessage {
 	b.t.Helper()
-	require.NoError(b.t, chromedp.Do(b.ctx, actions...))
-}
-
-func evaluate[Result any](b browser, expression string) Result {
-	b.t.Helper()
-	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[Result](expression))
+	result, err := b.session.call(method, parameters)
 	require.NoError(b.t, err)
 	return result
 }
 
-func (b browser) click(selector string) {
+func (b browser) navigate(url string) {
 	b.t.Helper()
-	b.run(chromedp.Click(chromedp.CSS(selector)))
+	b.call("browsingContext.navigate", object{"context": b.context, "url": url, "wait": "complete"})
+}
+
+func (b browser) reload() {
+	b.t.Helper()
+	b.call("browsingContext.reload", object{"context": b.context, "wait": "complete"})
+}
+
+// back returns when the page has been told.
+func (b browser) back() {
+	b.t.Helper()
+	evaluate[bool](b, `new Promise((done) => { addEventListener("popstate", () => done(true), {once: true}); history.back(); })`)
+}
+
+// resize returns when the page has been drawn at the new size.
+func (b browser) resize(width, height int) {
+	b.t.Helper()
+	b.call("browsingContext.setViewport", object{"context": b.context, "viewport": object{"width": width, "height": height}})
+	b.waitFor(fmt.Sprintf("innerWidth === %d", width))
+	b.nextFrame()
+}
+
+func (b browser) nextFrame() {
+	b.t.Helper()
+	evaluate[bool](b, `new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))`)
+}
+
+func (b browser) waitFor(condition string) {
+	b.t.Helper()
+	deadline := time.Now().Add(20 * time.Second)
+	for !evaluate[bool](b, condition) {
+		require.True(b.t, time.Now().Before(deadline), "never true: %s", condition)
+		b.nextFrame()
+	}
+}
+
+// evaluate returns the value of an expression, or of the promise that it gives.
+func evaluate[Result any](b browser, expression string) Result {
+	b.t.Helper()
+	var reply struct {
+		Result           struct{ Value string }
+		ExceptionDetails struct{ Text string }
+	}
+	require.NoError(b.t, json.Unmarshal(b.call("script.evaluate", object{
+		"expression":   "(async () => JSON.stringify(await (" + expression + ")))()",
+		"target":       object{"context": b.context},
+		"awaitPromise": true,
+	}), &reply))
+	require.Empty(b.t, reply.ExceptionDetails.Text, expression)
+	var result Result
+	require.NoError(b.t, json.Unmarshal([]byte(reply.Result.Value), &result), expression)
+	return result
+}
+
+// shown is an expression for the elements that match a selector and are not hidden.
+func shown(selector string) string {
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility())", selector)
 }
 
 // texts returns what each element that matches shows.
 func (b browser) texts(selector string) []string {
 	b.t.Helper()
-	return evaluate[[]string](b, "[...document.querySelectorAll('"+selector+"')].map((e) => e.innerText)")
+	return evaluate[[]string](b, shown(selector)+".map((e) => e.innerText)")
+}
+
+// text returns what the first element that matches shows.
+func (b browser) text(selector string) string {
+	b.t.Helper()
+	texts := b.texts(selector)
+	require.NotEmpty(b.t, texts, selector)
+	return texts[0]
+}
+
+func (b browser) count(selector string) int {
+	b.t.Helper()
+	return evaluate[int](b, shown(selector)+".length")
+}
+
+// numberIn returns the number that a pattern's first group finds.
+func numberIn(t *testing.T, pattern, text string) int {
+	t.Helper()
+	found := regexp.MustCompile(pattern).FindStringSubmatch(text)
+	require.NotNil(t, found, "%s in %q", pattern, text)
+	n, err := strconv.Atoi(strings.ReplaceAll(found[1], ",", ""))
+	require.NoError(t, err)
+	return n
+}
+
+type point struct{ X, Y int }
+
+// pointIn scrolls to the first element that matches and has some text, and returns the point at a fraction of its width.
+func (b browser) pointIn(selector, text string, fraction float64) point {
+	b.t.Helper()
+	return evaluate[point](b, fmt.Sprintf(`((e) => {
+		e.scrollIntoView({block: "center", inline: "nearest"});
+		const box = e.getBoundingClientRect();
+		return {X: Math.round(box.left + %v * box.width), Y: Math.round(box.top + box.height / 2)};
+	})(%s.find((e) => e.textContent.includes(%q)))`, fraction, shown(selector), text))
+}
+
+// drag presses a mouse or a finger at the first point, moves it through the others, and lifts it.
+func (b browser) drag(pointer string, points ...point) {
+	b.t.Helper()
+	var actions []object
+	for i, p := range points {
+		actions = append(actions, object{"type": "pointerMove", "x": p.X, "y": p.Y})
+		if i == 0 {
+			actions = append(actions, object{"type": "pointerDown", "button": 0})
+		}
+	}
+	actions = append(actions, object{"type": "pointerUp", "button": 0})
+	b.perform(object{"type": "pointer", "id": pointer, "parameters": object{"pointerType": pointer}, "actions": actions})
+}
+
+func (b browser) perform(source object) {
+	b.t.Helper()
+	b.call("input.performActions", object{"context": b.context, "actions": []object{source}})
+}
+
+func (b browser) click(selector string) {
+	b.t.Helper()
+	b.clickText(selector, "")
+}
+
+// clickText clicks the first element that matches and has some text.
+func (b browser) clickText(selector, text string) {
+	b.t.Helper()
+	b.drag("mouse", b.pointIn(selector, text, 0.5))
+}
+
+// press types keys. Once Shift is pressed it is held until the last of them.
+func (b browser) press(keys string) {
+	b.t.Helper()
+	var actions []object
+	for _, key := range strings.Split(keys, "") {
+		actions = append(actions, object{"type": "keyDown", "value": key})
+		if key != shift {
+			actions = append(actions, object{"type": "keyUp", "value": key})
+		}
+	}
+	if strings.Contains(keys, shift) {
+		actions = append(actions, object{"type": "keyUp", "value": shift})
+	}
+	b.perform(object{"type": "key", "id": "keyboard", "actions": actions})
+}
+
+// paste puts text in the search box in one step, in place of what is there.
+func (b browser) paste(text string) {
+	b.t.Helper()
+	b.click("#search")
+	require.True(b.t, evaluate[bool](b, fmt.Sprintf(`(document.activeElement.select(), document.execCommand("insertText", false, %q))`, text)))
 }

@@ -6,9 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -17,10 +15,10 @@ const calmStart = "I0305 12:00:00.000000       1 server.go:1] Version: v1.34.3\n
 	"W0305 12:00:01.000000       1 a.go:1] Skipping API a/v1 because it has no resources.\n" +
 	"W0305 12:00:02.000000       1 b.go:1] something new\n"
 
-// openWithIncidents loads a calm log's page after putting some incidents into its data.
-func openWithIncidents(t *testing.T, incidents string) browser {
+// pageWithIncidents writes a calm log's page after putting some incidents into its data.
+func pageWithIncidents(t *testing.T, incidents string) string {
 	t.Helper()
-	path := writePage(t, writeLog(t, calmStart))
+	path := pageOf(t, calmStart)
 	page, err := os.ReadFile(path)
 	require.NoError(t, err)
 	// Marshal escapes markup, as the command does.
@@ -29,7 +27,7 @@ func openWithIncidents(t *testing.T, incidents string) browser {
 	before, after, found := strings.Cut(string(page), `"incidents":[]`)
 	require.True(t, found)
 	require.NoError(t, os.WriteFile(path, []byte(before+`"incidents":`+string(escaped)+after), 0o600))
-	return load(t, path)
+	return path
 }
 
 const twoIncidents = `[{
@@ -41,72 +39,82 @@ const twoIncidents = `[{
 	"next_step": "Use an informer.", "flow_schema": "kind: FlowSchema\nmetadata:\n  name: \"scanner\"\n"
 }, {
 	"kind": "audit.loss", "summary": "Audit events were lost.", "basis": "shown",
-	"start": "0001-01-01T00:00:00Z", "end": "0001-01-01T00:00:00Z",
 	"culprits": [], "affected": [], "evidence": [], "next_step": "Free the disk."
 }]`
 
 func TestThePageOpensOnAllOfEachIncident(t *testing.T) {
-	b := openWithIncidents(t, twoIncidents)
-	cards := b.texts("header .incident")
-	require.Len(t, cards, 2)
-	for _, fact := range []string{
-		"client.overload", "2024-03-05 23:59:50 to 2024-03-06 00:00:10 UTC (20.0 s)", "inferred", "scanner probably overloaded the server.",
-		"client scanner", "kubelet on 40 nodes ×1,200", "alice ×3", "Its calls rose.", "A slow range etcd.log:1234", "Use an informer.",
-	} {
-		assert.Contains(t, cards[0], fact)
-	}
-	assert.Regexp(t, `(?s)audit.loss.*no times.*The log names none.\s+Next step\s+Free the disk.$`, cards[1])
+	inBrowsers(t, pageWithIncidents(t, twoIncidents), func(t *testing.T, b browser) {
+		cards := b.texts("header .incident")
+		require.Len(t, cards, 2)
+		for _, fact := range []string{
+			"client.overload", "Mar 5 23:59:50 to Mar 6 00:00:10 UTC (20.0 s)", "inferred", "scanner probably overloaded the server.",
+			"client scanner", "kubelet on 40 nodes ×1,200", "alice ×3", "Its calls rose.", "A slow range etcd.log:1234", "Use an informer.",
+		} {
+			assert.Contains(t, cards[0], fact)
+		}
+		assert.Regexp(t, `(?s)audit.loss.*no times.*The log names none.\s+Next step\s+Free the disk.$`, cards[1])
+	})
 }
 
 func TestTheFlowSchemaCanBeCopied(t *testing.T) {
 	const manifest = "kind: FlowSchema\nmetadata:\n  name: \"scanner\"\n"
-	b := openWithIncidents(t, twoIncidents)
-	require.Len(t, b.texts(".copy"), 1)
-	copyAndWait := func(label string) {
-		b.click(".copy")
-		require.Eventually(t, func() bool { return strings.HasPrefix(b.texts(".copy")[0], label) }, 10*time.Second, 20*time.Millisecond)
-	}
+	inBrowsers(t, pageWithIncidents(t, twoIncidents), func(t *testing.T, b browser) {
+		require.Equal(t, 1, b.count(".copy"))
+		copyAndWait := func(label string) {
+			b.click(".copy")
+			b.waitFor(fmt.Sprintf("%s[0].innerText.startsWith(%q)", shown(".copy"), label))
+		}
 
-	evaluate[bool](b, `Boolean(navigator.clipboard.writeText = async (text) => { window.copied = text; })`)
-	copyAndWait("Copied")
-	assert.Equal(t, manifest, evaluate[string](b, "window.copied"))
+		evaluate[bool](b, `Boolean(navigator.clipboard.writeText = async (text) => { window.copied = text; })`)
+		copyAndWait("Copied")
+		assert.Equal(t, manifest, evaluate[string](b, "window.copied"))
 
-	evaluate[bool](b, `Boolean(navigator.clipboard.writeText = () => Promise.reject(new Error("refused")))`)
-	copyAndWait("Selected")
-	assert.Equal(t, manifest, evaluate[string](b, "getSelection().getRangeAt(0).toString()"))
+		evaluate[bool](b, `Boolean(navigator.clipboard.writeText = () => Promise.reject(new Error("refused")))`)
+		copyAndWait("Selected")
+		assert.Equal(t, manifest, evaluate[string](b, "getSelection().getRangeAt(0).toString()"))
+	})
 }
 
 func TestAnIncidentsTextStaysTextAndFitsAPhone(t *testing.T) {
 	const markup = `</script><img src=x onerror=window.ran=1>`
 	quoted, err := json.Marshal(markup + "\u202e" + strings.Repeat("x", 300))
 	require.NoError(t, err)
-	b := openWithIncidents(t, strings.ReplaceAll(`[{"kind": TEXT, "summary": TEXT, "culprits": [{"type": "client", "name": TEXT}],
+	page := pageWithIncidents(t, strings.ReplaceAll(`[{"kind": TEXT, "summary": TEXT, "culprits": [{"type": "client", "name": TEXT}],
 		"affected": [{"name": TEXT, "count": 1}], "evidence": [{"text": TEXT, "file": TEXT, "line": 1}],
 		"next_step": TEXT, "flow_schema": TEXT}]`, "TEXT", string(quoted)))
-	card := b.texts(".incident")[0]
-	assert.Equal(t, 8, strings.Count(card, markup))
-	assert.NotContains(t, card, "\u202e")
-	assert.False(t, evaluate[bool](b, `"ran" in window || document.images.length > 0`))
+	inBrowsers(t, page, func(t *testing.T, b browser) {
+		card := b.text(".incident")
+		assert.Equal(t, 8, strings.Count(card, markup))
+		assert.NotContains(t, card, "\u202e")
+		assert.False(t, evaluate[bool](b, `"ran" in window || document.images.length > 0`))
 
-	b.run(chromedp.EmulateViewport(380, 800))
-	assert.LessOrEqual(t, evaluate[int](b, "document.documentElement.scrollWidth"), 380)
-}
-
-func TestACalmStartsPage(t *testing.T) {
-	b := open(t, writeLog(t, calmStart))
-	assert.Regexp(t, "^No incident", b.texts("h1")[0])
-	assert.NotContains(t, b.texts("header")[0], "No slow request is in this log.")
-	assert.Empty(t, b.texts(".incident"))
-	assert.Equal(t, []string{"WARN", "WARN · harmless"}, b.texts("#problems .tag"))
+		b.resize(380, 800)
+		assert.LessOrEqual(t, evaluate[int](b, "document.documentElement.scrollWidth"), 380)
+	})
 }
 
 func TestAFailingWebhookOpensThePage(t *testing.T) {
-	var log strings.Builder
+	var lines []string
 	for second := range 30 {
-		fmt.Fprintf(&log, `W0305 12:00:%02d.000000       1 dispatcher.go:1] Failed calling webhook, failing closed a.example.com: `+
-			`failed calling webhook "a.example.com": Post "https://a:443/": dial tcp 10.0.0.1:443: connect: connection refused`+"\n", second)
+		lines = append(lines, logLine("W", second*1000, "dispatcher.go", `Failed calling webhook, failing closed a.example.com: `+
+			`failed calling webhook "a.example.com": Post "https://a:443/": dial tcp 10.0.0.1:443: connect: connection refused`))
 	}
-	b := open(t, writeLog(t, log.String()))
-	assert.Equal(t, []string{"1 incident"}, b.texts("h1"))
-	assert.Regexp(t, `(?s)^webhook.failing.*12:00:00 to 12:00:29.*Culprit\s+webhook a.example.com.*connection refused.*log:1`, b.texts(".incident")[0])
+	inBrowsers(t, pageOf(t, lines...), func(t *testing.T, b browser) {
+		assert.Equal(t, []string{"1 incident"}, b.texts("h1"))
+		assert.Regexp(t, `(?s)^webhook.failing.*12:00:00 to 12:00:29.*Culprit\s+webhook a.example.com.*connection refused.*log:1`, b.text(".incident"))
+	})
+}
+
+func TestEachIncidentLeadsToSomeOfItsRequests(t *testing.T) {
+	// One is a webhook that fails closed. The other is a retry loop, whose requests are fast and get 403.
+	inBrowsers(t, incidentPage(t, "v1.37.2", "two-faults"), func(t *testing.T, b browser) {
+		for card, status := range map[int]string{1: "500 ·", 2: "403 ·"} {
+			b.click(fmt.Sprintf(".incident:nth-child(%d) .culprit button", card))
+			rows := b.texts(".row")
+			require.NotEmpty(t, rows)
+			for _, row := range rows {
+				assert.Contains(t, row, status)
+			}
+		}
+	})
 }

@@ -3,102 +3,102 @@ package report_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/apiserverlog/apiserverlog/integration/harness"
 )
 
-func writeLog(t *testing.T, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "log")
-	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
-}
-
-func TestFiltersAndWaterfall(t *testing.T) {
-	run := harness.Path("testdata", "recorded", "v1.29.4-oracle")
-	b := open(t, run+".log", run+".audit.jsonl")
-	all := len(b.texts(".row"))
-	require.Greater(t, all, 60)
-	assert.Equal(t, "grid", evaluate[string](b, `getComputedStyle(document.querySelector("main")).display`))
-
-	b.click(".chip.webhook")
-	assert.Len(t, b.texts(".row"), 7)
-	b.run(chromedp.SendKeys(chromedp.CSS("#search"), "hang-fail"))
-	assert.Len(t, b.texts(".row"), 1)
-	assert.Contains(t, strings.Join(b.texts(".span:has(.fill.webhook, .fill.error)"), " "), "Call validating webhook")
-	entries := strings.Join(b.texts("#trace pre"), "\n")
-	for _, entry := range []string{"Trace[", `"HTTP"`, `"kind":"Event"`} {
-		assert.Contains(t, entries, entry)
-	}
-
-	b.click("#clear")
-	assert.Len(t, b.texts(".row"), all)
-	b.click(".row:nth-child(2)")
-	assert.Contains(t, b.texts("#trace h3")[0], "list resourcequotas")
-
-	b.click(".stall.etcd")
-	assert.Contains(t, b.texts(".stall.etcd")[0], fmt.Sprintf("etcd · %d requests", len(b.texts(".row"))))
-
-	b.click(".bucket:has(.fill.response)")
-	assert.NotEmpty(t, b.texts(".row.response"))
-	assert.Empty(t, b.texts(".row:not(.response)"))
-
-	b.click("#resources .share:nth-child(2)")
-	assert.Len(t, b.texts(".row"), 4)
-
-	b.run(chromedp.EmulateViewport(380, 800))
-	assert.Equal(t, 380, evaluate[int](b, "Math.max(380, document.documentElement.scrollWidth)"))
+func TestARequestShowsItsWaterfallAndEntries(t *testing.T) {
+	inBrowsers(t, oraclePage(t), func(t *testing.T, b browser) {
+		assert.Equal(t, "grid", evaluate[string](b, `getComputedStyle(document.querySelector("main")).display`))
+		b.click(".row:nth-child(2)")
+		assert.Contains(t, b.text("#trace h3"), "list resourcequotas")
+		b.paste("hang-fail")
+		assert.Equal(t, 1, b.count(".row"))
+		assert.Contains(t, strings.Join(b.texts(".span:has(.fill.webhook, .fill.error)"), " "), "Call validating webhook")
+		entries := strings.Join(b.texts("#trace pre"), "\n")
+		for _, entry := range []string{"Trace[", `"HTTP"`, `"kind":"Event"`} {
+			assert.Contains(t, entries, entry)
+		}
+	})
 }
 
 func TestLogTextStaysText(t *testing.T) {
 	const markup = `</script><img src=x onerror=window.ran=1><script>window.ran=1</script><!--`
 	quoted, err := json.Marshal(markup + "\u202e")
 	require.NoError(t, err)
-	var log strings.Builder
+	var lines []string
 	for id := range 2 {
-		fmt.Fprintf(&log, `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"%d","stage":"ResponseComplete","requestURI":%[2]s,`+
+		lines = append(lines, fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"%d","stage":"ResponseComplete","requestURI":%[2]s,`+
 			`"verb":"get","user":{"username":%[2]s},"userAgent":%[2]s,"responseStatus":{"code":500,"message":%[2]s},`+
-			`"requestReceivedTimestamp":"2024-03-05T12:00:00Z","stageTimestamp":"2024-03-05T12:00:01Z"}`+"\n", id, quoted)
+			`"annotations":{"failed-open.mutation.webhook.admission.k8s.io/round_0_index_0":%[2]s},`+
+			`"requestReceivedTimestamp":"2024-03-05T12:00:00Z","stageTimestamp":"2024-03-05T12:00:01Z"}`+"\n", id, quoted))
 	}
-	log.WriteString("E0305 12:00:00.000000       1 a.go:1] " + markup + "\n")
-	b := open(t, writeLog(t, log.String()))
-
-	for _, place := range []string{"#findings", "#stalls", "#traces", "#trace dl", ".span", "#clients", "#failures", "#problems"} {
-		assert.Contains(t, b.texts(place)[0], markup, place)
-	}
-	assert.NotContains(t, b.texts("body")[0], "\u202e")
-	assert.False(t, evaluate[bool](b, `"ran" in window || document.images.length > 0 || document.scripts.length !== 3`))
+	lines = append(lines, logLine("E", 0, "a.go", markup))
+	inBrowsers(t, pageOf(t, lines...), func(t *testing.T, b browser) {
+		b.click("#clients .share")
+		b.reload()
+		for _, place := range []string{
+			"#findings", ".lane-load", "#stalls", "#traces", "#trace dl", ".span", "#clients", "#webhooks", "#failures", "#problems", "#filter-bar",
+		} {
+			assert.Contains(t, b.text(place), markup, place)
+		}
+		assert.NotContains(t, b.text("body"), "\u202e")
+		assert.False(t, evaluate[bool](b, `"ran" in window || document.images.length > 0 || document.scripts.length !== 4`))
+	})
 }
 
-func TestAnEmptyLogGivesAPage(t *testing.T) {
-	b := open(t, writeLog(t, ""))
-	assert.Contains(t, b.texts("h1")[0], "no entries")
-	assert.Empty(t, b.texts("section:not([hidden])"))
+func TestAnAuditLogAloneGivesNoFalseZero(t *testing.T) {
+	inBrowsers(t, writePage(t, recorded("v1.29.4-oracle.audit.jsonl")), func(t *testing.T, b browser) {
+		tiles := b.texts(".tile")
+		assert.Equal(t, "8\nfailed webhook calls", tiles[3])
+		assert.Equal(t, "Not logged\nerrors. Add the apiserver's log.", tiles[4])
+		assert.Contains(t, b.text(".lane-problems"), "Add the apiserver's log")
+		assert.Contains(t, b.text(".lane-etcd"), "Add etcd's log")
+		assert.Zero(t, b.count(".lane-problems .plot, .lane-etcd .plot"))
+	})
 }
 
-func TestTheSeedsStallAndWebhooks(t *testing.T) {
-	corpus := harness.Corpus()
-	if corpus == "" {
-		t.Skip("APISERVERLOG_CORPUS is not set")
-	}
-	b := open(t, filepath.Join(corpus, "seeds", "apiserver-1.txt"))
-	assert.Regexp(t, `(?s)etcd · 5 requests.*00:52:24\.21.*update leases ×5`, b.texts(".stall")[0])
-	b.click(".stall")
-	assert.Len(t, b.texts(".row"), 5)
-	assert.Equal(t, []string{"prometheusrulemutate.monitoring.coreos.com", "topology.webhook.gateway.envoyproxy.io"}, b.texts("#webhooks b"))
+func TestALogThatShowsNoRequestGivesNoFalseZero(t *testing.T) {
+	inBrowsers(t, pageOf(t, calmStart), func(t *testing.T, b browser) {
+		assert.Regexp(t, "^No incident", b.text("h1"))
+		assert.NotContains(t, b.text("main"), "No slow request is in this log.")
+		assert.Zero(t, b.count(".incident"))
+		for _, tile := range b.texts(".tile")[:3] {
+			assert.Regexp(t, "^Not logged\n.*Add the audit log", tile)
+		}
+		assert.Contains(t, b.text(".lane-load"), "Add the audit log")
+		assert.Equal(t, []string{"WARN", "WARN · harmless"}, b.texts("#problems .tag"))
+	})
+}
+
+func TestAnEmptyLogSaysWhatToAdd(t *testing.T) {
+	inBrowsers(t, pageOf(t), func(t *testing.T, b browser) {
+		assert.Contains(t, b.text("h1"), "no entries")
+		assert.Contains(t, b.text("#advice"), "Add the apiserver's log, its audit log, or both")
+		assert.Empty(t, b.texts("section"))
+	})
 }
 
 func TestEtcdsLogAloneGivesAVerdictAndNoZeros(t *testing.T) {
-	b := open(t, writeLog(t, `{"level":"info","ts":"2024-03-05T12:00:00.000Z","caller":"etcdmain/main.go:44","msg":"notifying init daemon"}`+"\n"))
-	assert.Contains(t, b.texts("h1")[0], "No incident")
-	assert.Contains(t, b.texts("#findings")[0], "Only etcd's log was read.")
-	assert.Empty(t, b.texts(".tile, #coverage:not([hidden])"))
+	page := pageOf(t, `{"level":"info","ts":"2024-03-05T12:00:00.000Z","caller":"etcdmain/main.go:44","msg":"notifying init daemon"}`+"\n")
+	inBrowsers(t, page, func(t *testing.T, b browser) {
+		assert.Contains(t, b.text("h1"), "No incident")
+		assert.Contains(t, b.text("#findings"), "Only etcd's log was read.")
+		assert.Zero(t, b.count(".tile, #coverage"))
+	})
+}
+
+func TestCountsOfOneAndUnknownErrorsAreInWords(t *testing.T) {
+	page := pageOf(t, auditEvent(1, "alice", 200, 0, 900), auditEvent(2, "alice", 503, 100, 900),
+		logLine("W", 0, "dispatcher.go", "Failed calling webhook, failing open a.example.com: something new"))
+	inBrowsers(t, page, func(t *testing.T, b browser) {
+		assert.Equal(t, []string{
+			"2\nslow requests", "1\nstall", "1\nrequest with 5xx or 429", "1\nfailed webhook call", "0\nerrors", "1\nwarning",
+		}, b.texts(".tile"))
+		assert.Contains(t, b.text(".failed-webhook"), "failed open ×1 · other")
+		assert.NotContains(t, b.text("main"), "_OTHER")
+	})
 }

@@ -4,8 +4,9 @@ package page
 import (
 	"bufio"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"io"
 	"strings"
@@ -16,10 +17,18 @@ import (
 var (
 	//go:embed page.html
 	pageHTML string
-	//go:embed page.css
-	pageCSS string
-	//go:embed page.js
-	pageJS string
+	//go:embed script/*.js style/*.css
+	parts embed.FS
+)
+
+// The parts are joined in these orders. A script may use at load only what those before it define.
+var (
+	scripts = []string{
+		"types", "words", "dom", "focus", "copy", "time", "data", "view", "filters", "filterbar", "incidents", "summary",
+		"columns", "lanes", "timeline", "brush", "stalls", "requests", "trace", "shares", "failures", "messages",
+		"profile", "main",
+	}
+	styles = []string{"base", "incidents", "timeline", "requests", "tables"}
 )
 
 // content is what the template shows.
@@ -36,17 +45,38 @@ func Write(w io.Writer, r *report.Report) error {
 	if err != nil {
 		return err
 	}
+	script, err := join("script/%s.js", scripts)
+	if err != nil {
+		return err
+	}
+	style, err := join("style/%s.css", styles)
+	if err != nil {
+		return err
+	}
 	out := bufio.NewWriter(w)
-	err = page.Execute(out, content{Report: r, Policy: policy(), Style: template.CSS(pageCSS), Script: template.JS(pageJS)})
+	err = page.Execute(out, content{Report: r, Policy: policy(style, script), Style: template.CSS(style), Script: template.JS(script)})
 	if err != nil {
 		return err
 	}
 	return out.Flush()
 }
 
-func policy() string {
+func join(pathFormat string, names []string) (string, error) {
+	var joined strings.Builder
+	for _, name := range names {
+		part, err := parts.ReadFile(fmt.Sprintf(pathFormat, name))
+		if err != nil {
+			return "", err
+		}
+		joined.Write(part)
+		joined.WriteByte('\n')
+	}
+	return joined.String(), nil
+}
+
+func policy(style, script string) string {
 	return "default-src 'none'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; " +
-		"style-src " + policyHash(pageCSS) + "; script-src " + policyHash(pageJS)
+		"style-src " + policyHash(style) + "; script-src " + policyHash(script)
 }
 
 // policyHash hashes what a browser does, which reads a checkout's CRLF as LF.

@@ -1,0 +1,83 @@
+// The incidents, which the page opens on. They are drawn once, and no filter changes them.
+
+/** Later incidents are folded to their summary, so that the timeline stays near. */
+const UNFOLDED_INCIDENTS = 2;
+
+/** @param {Incident} incident */
+function incidentTime(incident) {
+  const { from, to } = periodOf(incident);
+  if (Number.isNaN(from)) return "no times";
+  const length = to - 1 > from ? ` (${duration((to - 1 - from) / SECOND)})` : "";
+  return `${fromTo(from, to - 1)} ${report.timezone}${length}`;
+}
+
+/** Returns the view of an incident's time, with no other filter and as much calm around it. @param {Incident} incident @returns {View} */
+function viewOfIncident(incident) {
+  const period = aligned(periodOf(incident), Math.max(resolution, SECOND));
+  const around = widened(period, Math.max(period.to - period.from, 10 * SECOND));
+  const isWholeLog = around.from <= moments[0] && around.to >= moments[moments.length - 1];
+  return { ...without(ALL_FILTERS), time: encodePeriod(period), zoom: isWholeLog ? "" : encodePeriod(around) };
+}
+
+/** @param {string} classes @param {View} changes @param {string} target @param {string} label */
+function viewButton(classes, changes, target, label) {
+  const act = () => {
+    changeView(changes);
+    goTo(target);
+  };
+  return button(classes, label, act, label);
+}
+
+/** @param {Incident} incident */
+function incidentActions(incident) {
+  if (!incident.start) return false;
+  const changes = viewOfIncident(incident);
+  const count = tracesWith(changes).length;
+  return element("p", "actions",
+    viewButton("action show-time", changes, "timeline", "Show on the timeline"),
+    count > 0 && viewButton("action show-requests", changes, "requests-section", `${plural(count, "request")} of this time`));
+}
+
+/** @param {Incident} incident @param {{type: string, name: string}} culprit */
+function culpritLine(incident, culprit) {
+  const key = { client: "caller", webhook: "webhook" }[culprit.type];
+  const changes = key && incident.start ? { ...viewOfIncident(incident), [key]: culprit.name } : null;
+  const count = changes ? tracesWith(changes).length : 0;
+  return element("div", "culprit", `${inWords(culprit.type)} `, element("b", "", culprit.name), " ",
+    changes !== null && count > 0 && viewButton("link", changes, "requests-section", `see ${number(count)} of its requests`));
+}
+
+/** @param {Incident} incident */
+function incidentBody(incident) {
+  const culprits = incident.culprits.map((culprit) => culpritLine(incident, culprit));
+  const affected = incident.affected.map(({ name, nodes, count }) =>
+    element("li", "", name, nodes ? ` on ${plural(nodes, "node")}` : "", element("span", "muted", ` ×${number(count)}`)));
+  const evidence = incident.evidence.map(({ text, file, line }) =>
+    element("li", "", text, " ", file ? element("small", "place", line ? `${file}:${line}` : file) : ""));
+  const flowSchema = incident.flow_schema ? copyableManifest(incident.flow_schema, "FlowSchema", "Review it, then give it to kubectl apply.") : false;
+  return element("div", "incident-body",
+    element("dl", "",
+      ...fact("Culprit", culprits.length ? element("div", "", ...culprits) : "The log names none."),
+      ...fact("Affected", affected.length > 0 && element("ul", "affected", ...affected)),
+      ...fact("Evidence", evidence.length > 0 && element("ul", "", ...evidence))),
+    element("div", "remedy", element("dl", "", ...fact("Next step", incident.next_step), ...fact("FlowSchema", flowSchema)), incidentActions(incident)));
+}
+
+/** @param {Incident} incident @param {number} index */
+function incidentCard(incident, index) {
+  const head = [
+    element("p", "when",
+      incidents.length > 1 && element("b", "ordinal", String(index + 1)),
+      element("b", "kind", incident.kind),
+      element("span", "", incidentTime(incident)),
+      element("span", "", incident.basis === "inferred" ? "inferred from a pattern" : "shown by the log")),
+    element("h2", "", incident.summary),
+  ];
+  if (index < UNFOLDED_INCIDENTS) return element("article", "card incident", ...head, incidentBody(incident));
+  return element("details", "card incident", element("summary", "", ...head), incidentBody(incident));
+}
+
+function drawIncidents() {
+  byId("incidents-section").hidden = incidents.length === 0;
+  fill(byId("incidents"), ...incidents.map(incidentCard));
+}

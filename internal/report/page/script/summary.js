@@ -1,0 +1,73 @@
+// What was read, and the figures of the whole log. A figure that the logs given cannot show is never a zero.
+
+const ADD_AUDIT_LOG = "Add the audit log";
+const ADD_SERVER_LOG = "Add the apiserver's log";
+
+/** From 1.31 a log has Trace blocks only at -v=2, so one that shows no request at all proves nothing. */
+const showsSlowRequests = showsAllRequests || report.slow_requests + report.unattached_blocks + report.long_running > 0;
+
+function drawCoverage() {
+  const parts = [[report.service, report.versions.join(", ")].filter(Boolean).join(" ")];
+  if (report.first) {
+    const first = instant(report.first);
+    const last = instant(report.last);
+    const years = new Set([first, last].map((at) => wallClock(at).getUTCFullYear()));
+    const startsWithDay = hasSeveralDays || !isSameDay(first, last);
+    parts.push(`${startsWithDay ? "" : `${day(first)} `}${fromTo(first, last)} ${report.timezone}`, [...years].join(" to "));
+  }
+  parts.push(plural(report.entries, "entry"));
+  if (report.start_count > 0) parts.push(plural(report.start_count, "start"), plural(report.restarts, "restart"));
+  fill(byId("coverage"), parts.join(" · "));
+  byId("coverage").hidden = report.entries === 0;
+}
+
+/**
+ * @typedef {object} Tile
+ * @property {string} key The report's key, which may be listed as approximate.
+ * @property {number} count
+ * @property {string} noun
+ * @property {string} [rest] What follows the noun.
+ * @property {string} [colour]
+ * @property {string | false} missing What to add, if the logs given cannot show the figure.
+ */
+
+/** @param {Tile} figure */
+function tile({ key, count, noun, rest = "", colour, missing }) {
+  if (missing && count === 0) {
+    return element("div", "tile unknown-figure", element("b", "", "Not logged"), element("small", "", `${inflect(0, noun)}${rest}. ${missing}.`));
+  }
+  const figure = (report.approximate.includes(key) ? "≈ " : "") + number(count);
+  return element("div", "tile", element("b", colour && count ? `alarm ${colour}` : "", figure), element("small", "", inflect(count, noun) + rest));
+}
+
+function drawTiles() {
+  const webhookFailures = sum(report.webhooks.map((/** @type {Webhook} */ w) => Math.max(w.failed_open + w.failed_closed, w.error_lines)));
+  const noRequests = !showsSlowRequests && ADD_AUDIT_LOG;
+  const noLog = !activity.has_log && ADD_SERVER_LOG;
+  const failed = report.failed_requests + report.throttled_requests;
+  /** @type {Tile[]} */
+  const figures = [
+    { key: "slow_requests", count: report.slow_requests, noun: "slow request", missing: noRequests },
+    { key: "stall_count", count: report.stall_count, noun: "stall", missing: noRequests },
+    { key: "failed_requests", count: failed, noun: "request", rest: " with 5xx or 429", colour: "error", missing: !showsAllRequests && ADD_AUDIT_LOG },
+    { key: "webhooks", count: webhookFailures, noun: "failed webhook call", colour: "error", missing: false },
+    { key: "errors", count: report.errors, noun: "error", colour: "error", missing: noLog },
+    { key: "warnings", count: report.warnings, noun: "warning", colour: "warning", missing: noLog },
+  ];
+  fill(byId("tiles"), ...figures.map(tile));
+}
+
+function drawSummary() {
+  drawCoverage();
+  // The template has escaped these sentences, but has not spelled out their control characters.
+  for (const sentence of document.querySelectorAll("h1, #command-filters code, #findings li, #notes li")) fill(sentence, sentence.textContent);
+  if (incidents.length > 0) byId("notes").prepend(element("li", "verdict", report.verdict));
+  byId("summary-section").hidden = report.entries === 0 && byId("findings").children.length === 0;
+  if (report.entries > 0) {
+    drawTiles();
+  } else if (!activity.has_etcd_log) {
+    byId("advice").hidden = false;
+    fill(byId("advice"), "Add the apiserver's log, its audit log, or both, and etcd's log if you have it:",
+      element("pre", "", "apiserverlog report kube-apiserver.log audit.log etcd.log --html report.html"));
+  }
+}
