@@ -1,17 +1,16 @@
-# Adds Prometheus metrics to otlp.yaml or gateway.yaml. docs/metrics.md describes them.
+# Adds Prometheus metrics to node.yaml, otlp.yaml or gateway.yaml. docs/metrics.md describes them.
 #
-#   otelcol-apiserver --config config/otlp.yaml --config config/metrics.yaml
+#   otelcol-apiserver --config config/node.yaml --config config/metrics.yaml
 connectors:
   apiserver_spans:
     request_spans:
       min_duration: ${env:SLOW_AFTER:-500ms}
+  apiserver_incidents:
   forward/events:
+  apiserver_metrics: # all requests by client, and entries by event name
+    slow_after: ${env:SLOW_AFTER:-500ms}
   count:
     logs:
-      apiserver_log.events:
-        description: Log entries by event name.
-        attributes:
-          - key: event.name
       apiserver_log.webhook_failures:
         description: Admission webhook calls that failed or denied a request.
         conditions:
@@ -42,6 +41,8 @@ connectors:
     namespace: apiserver_log.slow_blocks
 
 processors:
+  apiserver_log:
+    slow_after: ${env:SLOW_AFTER:-500ms} # with routine_requests: count, a slow request must keep its record
   filter/slow:
     trace_conditions: # what to leave out
       - span.attributes["apiserver.verb"] == nil # before 1.26, etcd and webhook calls print blocks of their own
@@ -66,8 +67,7 @@ processors:
         and not IsMatch(span.attributes["apiserver.resource"], "^[a-z][a-z0-9-]{0,62}$$")
   transform/event_name: # count takes labels from attributes only
     log_statements:
-      # apiserver.webhook.error repeats a failure that another entry reports.
-      - set(log.attributes["event.name"], log.event_name) where log.event_name != "" and log.event_name != "apiserver.webhook.error"
+      - set(log.attributes["event.name"], log.event_name) where HasPrefix(log.event_name, "apiserver.webhook.")
   transform/totals:
     metric_statements:
       - keep_keys(resource.attributes, [])
@@ -80,6 +80,7 @@ exporters:
   prometheus:
     endpoint: ${env:PROMETHEUS_ENDPOINT:-localhost:9464}
     without_scope_info: true
+    enable_open_metrics: true # the older text format has no exemplars
     metric_expiration: 168h # count sends nothing while nothing happens
     sending_queue:
       num_consumers: 1 # deltas that are added at the same moment overwrite each other
@@ -89,11 +90,11 @@ service:
   pipelines:
     # A list here replaces the one in the first file.
     logs:
-      exporters: [otlp_grpc, apiserver_spans, forward/events]
+      exporters: [otlp_grpc, apiserver_spans, apiserver_incidents, forward/events]
     logs/events:
       receivers: [forward/events]
       processors: [transform/event_name]
-      exporters: [count]
+      exporters: [apiserver_metrics, count]
     traces/requests:
       receivers: [apiserver_spans]
       processors: [filter/requests, filter/slow, transform/labels]
@@ -105,4 +106,7 @@ service:
     metrics:
       receivers: [count, span_metrics/requests, span_metrics/blocks]
       processors: [transform/totals]
+      exporters: [prometheus]
+    metrics/cumulative:
+      receivers: [apiserver_metrics, apiserver_incidents]
       exporters: [prometheus]

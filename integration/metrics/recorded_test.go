@@ -76,7 +76,7 @@ func TestRecordedLogs(t *testing.T) {
 		want := map[string]values{"Events": events}
 		maps.Copy(want, eventPanels)
 		maps.Copy(want, panels)
-		checkDashboard(t, s, source, since, want)
+		checkDashboard(t, s, slowRow, viewSince(since, source), want)
 	}
 }
 

@@ -36,21 +36,24 @@ type stack struct {
 	backend    *harness.Output
 }
 
-func startStack(t *testing.T) *stack {
+// startStack adds config/metrics.yaml to config/otlp.yaml, and then any further arguments of the collector.
+func startStack(t *testing.T, arguments ...string) *stack {
 	prometheus := harness.Program(t, "prometheus")
 	s := &stack{logs: t.TempDir(), prometheus: harness.Address(t), backend: &harness.Output{}}
 	backend, exporter := harness.Address(t), harness.Address(t)
 	harness.Serve(t, backend, s.backend)
 	telemetryPort := harness.Port(harness.Address(t))
+	configs := []string{"--config", harness.Path("config", "otlp.yaml"), "--config", harness.Path("config", "metrics.yaml")}
 	harness.Start(t, []string{
 		"APISERVER_LOGS=" + filepath.Join(s.logs, "*.log"), "AUDIT_LOGS=" + filepath.Join(s.logs, "*.jsonl"),
 		"OTLP_ENDPOINT=" + backend, "OTLP_INSECURE=true", "STATE_DIR=" + t.TempDir(),
 		"HEALTH_ENDPOINT=" + harness.Address(t), "METRICS_PORT=" + telemetryPort, "PROMETHEUS_ENDPOINT=" + exporter,
-	}, harness.Collector, "--config", harness.Path("config", "otlp.yaml"), "--config", harness.Path("config", "metrics.yaml"))
+	}, harness.Collector, append(configs, arguments...)...)
 
 	config := filepath.Join(t.TempDir(), "prometheus.yaml")
 	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, rules, exporter), 0o600))
-	harness.Start(t, nil, prometheus, "--config.file", config, "--web.listen-address", s.prometheus, "--storage.tsdb.path", t.TempDir())
+	harness.Start(t, nil, prometheus, "--config.file", config, "--web.listen-address", s.prometheus, "--storage.tsdb.path", t.TempDir(),
+		"--enable-feature=exemplar-storage")
 	s.await(t, "up", values{"": 1})
 	return s
 }
