@@ -157,7 +157,7 @@ func TestASummaryNamesItsSourceAndNothingElseOfTheShippers(t *testing.T) {
 		want[attr.Verb] = "get"
 		want[attr.Resource] = "pods"
 		summaries[i].Attributes().Remove(attr.SummaryRows)
-		assert.Equal(t, want, has(summaries[i].Attributes().AsRaw()))
+		assert.Equal(t, want, summaries[i].Attributes().AsRaw())
 	}
 }
 
