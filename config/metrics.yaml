@@ -90,7 +90,11 @@ service:
   pipelines:
     # A list here replaces the one in the first file.
     logs:
-      exporters: [otlp_grpc, apiserver_spans, apiserver_incidents, forward/events]
+      exporters:
+        - ${env:LOGS_EXPORTER:-otlp_${env:OTLP_PROTOCOL:-grpc}}
+        - apiserver_spans
+        - apiserver_incidents
+        - forward/events
     logs/events:
       receivers: [forward/events]
       processors: [transform/event_name]

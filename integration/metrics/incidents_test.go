@@ -11,7 +11,7 @@ import (
 
 func TestIncidentPanels(t *testing.T) {
 	t.Parallel()
-	s := startStack(t, countMode)
+	s := startStack(t, "node.yaml", countMode)
 	since := time.Now()
 	number := 0
 	require.EventuallyWithT(t, func(c *assert.CollectT) {

@@ -16,7 +16,7 @@ func auditEvent(number int, verb, uri string) string {
 
 func TestClientsCannotAddSeriesWithoutEnd(t *testing.T) {
 	t.Parallel()
-	s := startStack(t)
+	s := startStack(t, "otlp.yaml")
 	s.write(t, "odd.jsonl", auditEvent(-1, "brew", "/api/v1/pods")+
 		auditEvent(-2, "list", "/api/v1/"+strings.Repeat("x", 64))+
 		auditEvent(-3, "get", "/made/up")+

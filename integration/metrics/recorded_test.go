@@ -36,7 +36,7 @@ func (s *stack) events(t *testing.T) (events values, records int) {
 
 func TestRecordedLogs(t *testing.T) {
 	t.Parallel()
-	s := startStack(t)
+	s := startStack(t, "otlp.yaml")
 	const alerts = `count by (alertname, apiserver_webhook_name) (ALERTS{alertstate="firing"})`
 
 	s.write(t, "a.log", recorded(t, "v1.29.4-oracle.log"))

@@ -88,7 +88,7 @@ func TestMetricsAreTheSameInBothModes(t *testing.T) {
 	}
 	want := countAudit(t, strings.Join(auditLogs, ""))
 
-	keeping, counting := startStack(t), startStack(t, countMode)
+	keeping, counting := startStack(t, "node.yaml"), startStack(t, "node.yaml", countMode)
 	for _, s := range []*stack{keeping, counting} {
 		s.write(t, "a.log", serverLog)
 		for i := range auditLogs {
@@ -153,7 +153,7 @@ func (s *stack) exemplarTraces(t require.TestingT, selector string) (traces []st
 
 func TestRequestPanelsAndExemplars(t *testing.T) {
 	t.Parallel()
-	s := startStack(t, countMode)
+	s := startStack(t, "node.yaml", countMode)
 	s.write(t, "a.jsonl", request(0, "system:node:n0", "kubelet", "get", 200, time.Second/20))
 	s.await(t, "apiserver_log_requests_total", values{"kubelet pods get": 1})
 	since := time.Now()
@@ -188,7 +188,7 @@ func TestRequestPanelsAndExemplars(t *testing.T) {
 
 func TestAHeavyClientShowsAmongHostileOnes(t *testing.T) {
 	t.Parallel()
-	s := startStack(t, "--set=connectors::apiserver_metrics::max_calls=100")
+	s := startStack(t, "node.yaml", "--set=connectors::apiserver_metrics::max_calls=100")
 	var log strings.Builder
 	for i := range 3000 {
 		log.WriteString(request(i, "", fmt.Sprint("made-up-", i), "get", 401, 0))

@@ -36,16 +36,17 @@ type stack struct {
 	backend    *harness.Output
 }
 
-// startStack adds config/metrics.yaml to config/otlp.yaml, and then any further arguments of the collector.
-func startStack(t *testing.T, arguments ...string) *stack {
+// startStack adds config/metrics.yaml to one of the other configs, and then any further arguments of the collector.
+func startStack(t *testing.T, base string, arguments ...string) *stack {
 	prometheus := harness.Program(t, "prometheus")
 	s := &stack{logs: t.TempDir(), prometheus: harness.Address(t), backend: &harness.Output{}}
 	backend, exporter := harness.Address(t), harness.Address(t)
 	harness.Serve(t, backend, s.backend)
 	telemetryPort := harness.Port(harness.Address(t))
-	configs := []string{"--config", harness.Path("config", "otlp.yaml"), "--config", harness.Path("config", "metrics.yaml")}
+	configs := []string{"--config", harness.Path("config", base), "--config", harness.Path("config", "metrics.yaml")}
 	harness.Start(t, []string{
 		"APISERVER_LOGS=" + filepath.Join(s.logs, "*.log"), "AUDIT_LOGS=" + filepath.Join(s.logs, "*.jsonl"),
+		"ETCD_LOGS=" + filepath.Join(s.logs, "*.etcd"),
 		"OTLP_ENDPOINT=" + backend, "OTLP_INSECURE=true", "STATE_DIR=" + t.TempDir(),
 		"HEALTH_ENDPOINT=" + harness.Address(t), "METRICS_PORT=" + telemetryPort, "PROMETHEUS_ENDPOINT=" + exporter,
 	}, harness.Collector, append(configs, arguments...)...)
