@@ -9,9 +9,14 @@ import (
 
 func TestLargeEntriesFitGRPC(t *testing.T) {
 	t.Parallel()
-	output := &harness.Output{}
-	log := rig.NewLog(t, &rig.Ledger{}, t.TempDir())
-	collector := rig.NewCollector(t, "otlp.yaml", "APISERVER_LOGS="+log.Path, "OTLP_ENDPOINT="+rig.NewBackend(t, output).Address)
-	collector.Start(t)
-	rig.CheckLargeEntries(t, log, output, collector)
+	f := func(config string) func(*testing.T) {
+		return func(t *testing.T) {
+			output := &harness.Output{}
+			log := rig.NewLog(t, &rig.Ledger{}, t.TempDir())
+			collector := rig.NewCollector(t, config, "APISERVER_LOGS="+log.Path, "OTLP_ENDPOINT="+rig.NewBackend(t, output).Address)
+			collector.Start(t)
+			rig.CheckLargeEntries(t, log, output, collector)
+		}
+	}
+	together(t, map[string]func(*testing.T){"node.yaml": f("node.yaml"), "otlp.yaml": f("otlp.yaml")})
 }

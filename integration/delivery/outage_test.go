@@ -1,24 +1,15 @@
 package delivery
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"google.golang.org/grpc"
 
 	"github.com/apiserverlog/apiserverlog/integration/rig"
 )
-
-const (
-	smallQueue = "QUEUE_BYTES=1048576"
-	accepted   = "otelcol_receiver_accepted_log_records"
-)
-
-// awaitFullQueue waits until a small queue has no room for another batch.
-func (n *node) awaitFullQueue(t *testing.T) {
-	t.Helper()
-	rig.Eventually(t, "a full queue", func() bool { return n.collector.Metric(t, "otelcol_exporter_queue_size") > 900_000 })
-}
 
 func TestOutageAtFullLoad(t *testing.T) {
 	t.Parallel()
@@ -32,16 +23,13 @@ func TestOutageAtFullLoad(t *testing.T) {
 		n.ledger.Await(t, "the outage to hold entries back", func(now rig.Tally) bool {
 			return now.Records.Missing > fullLoad*int(outage.Seconds())/2
 		})
-		t.Logf("at the end of the outage, %d of %d entries are read and %d MiB queued",
-			n.collector.Metric(t, accepted), n.ledger.Written(), n.collector.Metric(t, "otelcol_exporter_queue_size")>>20)
-		t.Logf("state folder %d MiB, memory %s", folderBytes(t, n.collector.StateDir)>>20, memory(t, n.collector))
+		t.Logf("at the end of the outage, memory has peaked at %d MiB", peakMemory(t, n.collector)>>20)
 		mend()
 		back := time.Now()
 		time.Sleep(500 * time.Millisecond)
 		stop()
 		n.ledger.AwaitAll(t)
 		t.Logf("caught up in %.0f s", time.Since(back).Seconds())
-		rig.Eventually(t, "the disk to be given back", func() bool { return folderBytes(t, n.collector.StateDir) < 80<<20 })
 	}
 	behaving := func(t *testing.T, behaviour rig.Behaviour) *node {
 		n := startNode(t)
@@ -63,51 +51,32 @@ func TestOutageAtFullLoad(t *testing.T) {
 	})
 }
 
-func TestFullQueuePausesReading(t *testing.T) {
+func TestRefusedCredentialsOrQuotaPauseReading(t *testing.T) {
 	t.Parallel()
-	f := func(meanwhile func(*testing.T, *rig.Collector)) func(*testing.T) {
+	f := func(behaviour rig.Behaviour, cause string, signalOf func(*rig.Backend) *rig.Signal) func(*testing.T) {
 		return func(t *testing.T) {
-			n := startNode(t, smallQueue)
-			n.backend.Set(rig.Refuse)
-			n.log.Write(50_000)
-			n.awaitFullQueue(t)
-			failed := n.backend.Records.Failed()
-			rig.Eventually(t, "a retry", func() bool { return n.backend.Records.Failed() > failed+2_000 })
-			assert.Less(t, n.collector.Metric(t, accepted), 10_000, "entries read with the queue full")
-			meanwhile(t, n.collector)
+			n := startNode(t)
+			signalOf(n.backend).Set(behaviour)
+			n.log.Write(20_000)
+			n.collector.AwaitLog(t, cause)
+			rig.Eventually(t, "the health check to fail", func() bool { return !n.collector.Healthy() })
+
+			_, health := n.collector.Health()
+			assert.Contains(t, health, cause)
+			assert.Less(t, n.ledger.Tally().Records.Arrived, 10_000, "entries read during the refusal")
+			assert.Positive(t, n.collector.Metric(t, "otelcol_extension_retry_refused_failed_exports"))
 			n.backend.Set(rig.Accept)
-			n.settle(t)
-		}
-	}
-	together(t, map[string]func(*testing.T){
-		"running": f(func(*testing.T, *rig.Collector) {}),
-		"SIGKILL": f(func(t *testing.T, c *rig.Collector) { c.Kill(); c.Start(t) }),
-		"SIGTERM": f(func(t *testing.T, c *rig.Collector) { c.Stop(t); c.Start(t) }),
-	})
-}
-
-func TestOneSignalFails(t *testing.T) {
-	t.Parallel()
-	f := func(failing func(*rig.Backend) *rig.Signal, working func(rig.Tally) rig.Count) func(*testing.T) {
-		return func(t *testing.T) {
-			n := startNode(t, smallQueue)
-			signal := failing(n.backend)
-			signal.Set(rig.Refuse)
-			n.log.Write(1_000)
-			n.ledger.Await(t, "the working signal", func(now rig.Tally) bool { return working(now).Missing == 0 && signal.Failed() > 0 })
-
-			// A full queue must make the receiver wait: a retry would double the working signal.
-			n.log.Write(40_000)
-			n.awaitFullQueue(t)
-			time.Sleep(time.Second)
-			assert.Positive(t, working(n.ledger.Tally()).Missing, "the failing signal's queue never filled")
-			signal.Set(rig.Accept)
+			rig.Eventually(t, "the health check to pass", n.collector.Healthy)
 			n.settleWithoutDuplicates(t)
+			assert.NotContains(t, n.collector.Log(), "\terror\t")
 		}
 	}
+	records := func(b *rig.Backend) *rig.Signal { return &b.Records }
+	spans := func(b *rig.Backend) *rig.Signal { return &b.Spans }
 	together(t, map[string]func(*testing.T){
-		"records": f(func(b *rig.Backend) *rig.Signal { return &b.Records }, func(now rig.Tally) rig.Count { return now.Spans }),
-		"spans":   f(func(b *rig.Backend) *rig.Signal { return &b.Spans }, func(now rig.Tally) rig.Count { return now.Records }),
+		"Unauthenticated":   f(rig.Unauthenticated, "the token has expired", records),
+		"PermissionDenied":  f(rig.PermissionDenied, "the tenant is suspended", spans),
+		"ResourceExhausted": f(rig.ResourceExhausted, "the quota is used up", records),
 	})
 }
 
@@ -128,8 +97,23 @@ func TestPermanentRefusalIsCountedAndTheFileGoesOn(t *testing.T) {
 		n.ledger.AwaitAll(t)
 		assert.Equal(t, lost, signal.Failed(), "a refused batch was sent again")
 	}
-	f(&n.backend.Records, "otelcol_exporter_send_failed_log_records", 1_000)
-	f(&n.backend.Spans, "otelcol_exporter_send_failed_spans", 150)
-	assert.Regexp(t, `Dropping data.*never send this again`, n.collector.Log())
+	f(&n.backend.Records, dropped, 1_000)
+	f(&n.backend.Spans, "otelcol_connector_apiserver_spans_dropped_spans", 150)
+	assert.Regexp(t, `for good.*never send this again`, n.collector.Log())
 	n.settleWithoutDuplicates(t)
+}
+
+func TestABatchOverTheBackendsLimitIsSplit(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.backend.Stop()
+	n.backend.Start(t, grpc.MaxRecvMsgSize(50_000))
+	n.log.Write(2_000)
+	n.log.Append("I0407 00:52:24.000000       1 rig.go:1] " + strings.Repeat("too large ", 6_000) + "\n")
+	n.log.Write(2_000)
+	n.collector.Start(t)
+	rig.Eventually(t, "the large entry to be dropped", func() bool { return n.collector.Metric(t, dropped) > 0 })
+	n.ledger.AwaitAll(t)
+	assert.Equal(t, 1, n.collector.Metric(t, dropped))
+	assert.Zero(t, n.settle(t).Records.Duplicates)
 }

@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -11,29 +10,9 @@ import (
 	"github.com/apiserverlog/apiserverlog/integration/rig"
 )
 
-// The kills fall after start-up: docs/delivery.md describes the moment before it at which the Collector's queue is not safe.
-func TestKillAtRandomMoments(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	pause := randomPauses(t)
-	stop := n.log.Stream(fullLoad)
-	for range kills {
-		pause(time.Second)
-		n.collector.Kill()
-		n.collector.Start(t)
-	}
-	stop()
-	n.settle(t)
-}
-
-// With the log as the only queue, no moment is unsafe.
-func TestKillAtAnyMomentWithoutAQueueOnDisk(t *testing.T) {
+func TestKillAtAnyMoment(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)
-	n.collector.Flags = []string{
-		"--set", "exporters::otlp_grpc::sending_queue::storage=null",
-		"--set", "exporters::otlp_grpc::sending_queue::wait_for_result=true",
-	}
 	pause := randomPauses(t)
 	stop := n.log.Stream(fullLoad)
 	for i := range kills {
@@ -48,9 +27,34 @@ func TestKillAtAnyMomentWithoutAQueueOnDisk(t *testing.T) {
 	n.backend.Set(rig.Accept)
 	n.collector.Start(t)
 	n.settle(t)
-	queues, err := filepath.Glob(filepath.Join(n.collector.StateDir, "exporter_*"))
-	require.NoError(t, err)
-	assert.Empty(t, queues)
+}
+
+func TestKillsInABacklogEachGetFurther(t *testing.T) {
+	n := newNode(t)
+	for n.ledger.Written() < backlog {
+		n.log.Write(10_000)
+	}
+	// A life ends after 2.5 s, or after a share of the backlog if it is faster, so that there are several.
+	kills := 0
+	for {
+		before := n.ledger.Tally().Records
+		n.collector.Launch(t)
+		deadline := time.Now().Add(2500 * time.Millisecond)
+		n.ledger.Await(t, "this life to get further", func(now rig.Tally) bool {
+			gained := now.Records.Arrived - before.Arrived
+			return now.Records.Missing == 0 || gained > backlog/5 || (gained > 0 && time.Now().After(deadline))
+		})
+		after := n.ledger.Tally().Records
+		assert.LessOrEqual(t, after.Duplicates-before.Duplicates, 15_000, "duplicates after kill %d", kills)
+		t.Logf("life %d: %d new entries and %d duplicates", kills, after.Arrived-before.Arrived, after.Duplicates-before.Duplicates)
+		if after.Missing == 0 {
+			break
+		}
+		n.collector.Kill()
+		kills++
+	}
+	require.Greater(t, kills, 1)
+	n.settle(t)
 }
 
 func TestTerminateInsideAnEntry(t *testing.T) {
@@ -82,28 +86,4 @@ func TestTerminateUnderLoad(t *testing.T) {
 	}
 	stop()
 	n.settle(t)
-}
-
-// The log is emptied, so what arrives can only have come from the queue on disk.
-func TestQueueOutlivesTheProcessAndTheLog(t *testing.T) {
-	t.Parallel()
-	f := func(end func(*testing.T, *rig.Collector)) func(*testing.T) {
-		return func(t *testing.T) {
-			n := startNode(t)
-			n.backend.Set(rig.Refuse)
-			n.log.Write(20_000)
-			rig.Eventually(t, "the log to be read", func() bool {
-				return n.collector.Metric(t, accepted) == n.ledger.Written()
-			})
-			end(t, n.collector)
-			n.log.Empty()
-			n.backend.Set(rig.Accept)
-			n.collector.Start(t)
-			n.settleWithoutDuplicates(t)
-		}
-	}
-	together(t, map[string]func(*testing.T){
-		"SIGKILL": f(func(_ *testing.T, c *rig.Collector) { c.Kill() }),
-		"SIGTERM": f(func(t *testing.T, c *rig.Collector) { c.Stop(t) }),
-	})
 }

@@ -1,10 +1,14 @@
 package delivery
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/apiserverlog/apiserverlog/integration/rig"
 )
@@ -24,14 +28,11 @@ func TestRotationUnderLoad(t *testing.T) {
 		pause := randomPauses(t)
 		stop := n.log.Stream(fullLoad)
 		for range 10 {
-			// docs/delivery.md says what copy-truncate can cost in a file whose reading has hardly begun.
-			readInto := n.ledger.Written() + fullLoad/2
-			n.ledger.Await(t, "the new file to be read", func(now rig.Tally) bool { return now.Records.Arrived > readInto })
-			pause(200 * time.Millisecond)
+			pause(600 * time.Millisecond)
 			rotate(n.log)
 		}
 		stop()
-		n.settle(t)
+		n.settleWithoutDuplicates(t)
 		assert.NotContains(t, n.collector.Log(), "\terror\t")
 	})
 }
@@ -65,18 +66,34 @@ func TestRotationWhileDown(t *testing.T) {
 	})
 }
 
-// The reader waits in the middle of a file while that file is rotated and the new one outgrows it.
-func TestRotationWhileTheQueueIsFull(t *testing.T) {
+func TestRotationDuringAnOutage(t *testing.T) {
 	eachRotation(t, func(t *testing.T, rotate func(*rig.Log)) {
-		n := startNode(t, smallQueue)
+		n := startNode(t)
 		n.backend.Set(rig.Refuse)
 		n.log.Write(30_000)
-		n.awaitFullQueue(t)
+		rig.Eventually(t, "a batch to fail", func() bool { return n.backend.Records.Failed() > 0 })
 		for range 2 {
 			rotate(n.log)
 			n.log.Write(35_000)
 		}
 		n.backend.Set(rig.Accept)
-		n.settle(t)
+		n.settleWithoutDuplicates(t)
 	})
+}
+
+func TestFilesThatBeginAlike(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	n.log.Write(100)
+	start, err := os.ReadFile(n.log.Path)
+	require.NoError(t, err)
+	const others = 3
+	for i := range others {
+		other := rig.NewLogNamed(t, n.ledger, filepath.Join(n.folder(), fmt.Sprintf("other-%d.log", i)))
+		other.Append(string(start))
+		other.Write(1_000)
+	}
+	n.log.Write(1_000)
+	// Each file is read whole, so the entries that they share arrive from each.
+	assert.Equal(t, others*200, n.settle(t).Records.Duplicates)
 }

@@ -10,4 +10,7 @@ const (
 	latencySamples = 7
 	outage         = 2 * time.Second
 	fullLoad       = 5_000
+	backlog        = 150_000
+	auditLogBytes  = 10_000_000
+	idleTime       = 4 * time.Second
 )

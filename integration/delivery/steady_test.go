@@ -30,7 +30,7 @@ func TestSpansArriveWithinASecondOfEnd(t *testing.T) {
 	n.settleWithoutDuplicates(t)
 }
 
-// The node's audit glob matches nothing.
+// The node's globs for the audit log and etcd match nothing.
 func TestIdleCollectorIsQuiet(t *testing.T) {
 	t.Parallel()
 	n := startNode(t)
@@ -46,6 +46,6 @@ func TestSteadyLoad(t *testing.T) {
 	stop := n.log.Stream(fullLoad)
 	time.Sleep(outage / 3)
 	stop()
-	t.Logf("memory %s", memory(t, n.collector))
+	t.Logf("memory has peaked at %d MiB", peakMemory(t, n.collector)>>20)
 	n.settleWithoutDuplicates(t)
 }

@@ -35,7 +35,13 @@ type Log struct {
 func NewLog(t testing.TB, ledger *Ledger, folder string) *Log {
 	t.Helper()
 	require.NoError(t, os.MkdirAll(folder, 0o700))
-	l := &Log{Path: filepath.Join(folder, "0.log"), t: t, ledger: ledger}
+	return NewLogNamed(t, ledger, filepath.Join(folder, "0.log"))
+}
+
+// NewLogNamed creates an empty log at a path.
+func NewLogNamed(t testing.TB, ledger *Ledger, path string) *Log {
+	t.Helper()
+	l := &Log{Path: path, t: t, ledger: ledger}
 	l.open()
 	t.Cleanup(func() { l.file.Close() })
 	return l

@@ -96,11 +96,11 @@ func (c *Config) validateRetry() error {
 
 func (c *Config) files() follow.Config {
 	return follow.Config{
-		Include:      c.Include,
-		Exclude:      c.Exclude,
-		StartAtEnd:      c.StartAt == "end",
-		PollInterval: c.PollInterval,
-		FlushPeriod:  c.ForceFlushPeriod,
+		Include:           c.Include,
+		Exclude:           c.Exclude,
+		StartAtEnd:        c.StartAt == "end",
+		PollInterval:      c.PollInterval,
+		FlushPeriod:       c.ForceFlushPeriod,
 		ConcurrentBatches: max(c.ConcurrentBatches, 1),
 	}
 }

@@ -19,11 +19,11 @@ func NewFactory() receiver.Factory {
 
 func defaultConfig() component.Config {
 	return &Config{
-		StartAt:          "end",
-		PollInterval:     200 * time.Millisecond,
-		ForceFlushPeriod: 2 * time.Second,
+		StartAt:           "end",
+		PollInterval:      200 * time.Millisecond,
+		ForceFlushPeriod:  2 * time.Second,
 		ConcurrentBatches: 1,
-		RetryOnFailure:   defaultRetry(),
+		RetryOnFailure:    defaultRetry(),
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 
-	"github.com/apiserverlog/apiserverlog/internal/input/follow/checkpoint"
 	"github.com/apiserverlog/apiserverlog/internal/input/follow"
+	"github.com/apiserverlog/apiserverlog/internal/input/follow/checkpoint"
 )
 
 // logsReceiver connects a Follower of files to a sender.

@@ -111,7 +111,7 @@ func TestWhatAFileHasShownLastsFromPollToPoll(t *testing.T) {
 
 func TestCopyTruncateWhileThePipelineBlocksLosesNothing(t *testing.T) {
 	withFixture(t, func(t *testing.T, f *fixture) {
-		const perFile = 120_000 // That is more than fileconsumer hands over in one call.
+		const perFile = 20_000 // That takes several reads.
 		written := make([]string, 2*perFile)
 		for i := range written {
 			written[i] = fmt.Sprint(header, i)
@@ -128,7 +128,6 @@ func TestCopyTruncateWhileThePipelineBlocksLosesNothing(t *testing.T) {
 			copyTruncate()
 			return nil
 		})
-		// An entry may arrive twice, because the read that was cut short is repeated from the copy.
 		arrived := f.runFor(time.Minute).Texts()
 		assert.Empty(t, firstNotIn(written, arrived), "these entries were lost")
 		assert.Empty(t, firstNotIn(arrived, written), "these entries were never written")

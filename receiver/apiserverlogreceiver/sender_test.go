@@ -13,6 +13,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
 	"go.uber.org/zap"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadatatest"
 )
@@ -139,6 +141,26 @@ func TestAShutdownDuringARetryDropsNothing(t *testing.T) {
 		f.runFor(time.Second)
 		require.Equal(t, 1, f.logged.FilterMessageSnippet("retrying").Len())
 		require.NoError(t, f.receiver.Shutdown(t.Context()))
+		f.assertNothingDropped()
+	})
+}
+
+func TestABatchThatIsTooLargeIsSplitAndKeepsItsDates(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.write(`I1231 23:59:58.000000       1 a.go:1] Trace[1]: "Get" url:/x (31-Dec-2019 23:59:57.000) (total time: 1000ms):` + "\n" + end + "\n" +
+			"I0101 00:00:01.000000       1 a.go:1] b\nI0601 00:00:01.000000       1 a.go:1] c\nI1201 00:00:01.000000       1 a.go:1] d\n")
+		f.start(func(logs plog.Logs) error {
+			if logs.LogRecordCount() > 1 {
+				return consumererror.NewPermanent(status.Error(codes.ResourceExhausted, "grpc: received message larger than max (9 vs. 1)"))
+			}
+			return nil
+		})
+		f.poll()
+		var days []string
+		for _, r := range f.parsed().Records {
+			days = append(days, r.Time()[:len("2006-01-02")])
+		}
+		assert.Equal(t, []string{"2019-12-31", "2020-01-01", "2020-06-01", "2020-12-01"}, days)
 		f.assertNothingDropped()
 	})
 }

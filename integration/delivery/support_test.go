@@ -1,13 +1,21 @@
-// Package delivery holds config/otlp.yaml to its promise: every entry arrives at least once, whatever fails.
+// Package delivery holds config/node.yaml to its promise: every entry arrives at least once, whatever fails.
+// The tests of queue_test.go do the same for the queues of config/otlp.yaml.
 package delivery
 
 import (
+	"path/filepath"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/apiserverlog/apiserverlog/integration/rig"
+)
+
+const (
+	accepted = "otelcol_receiver_accepted_log_records"
+	dropped  = "otelcol_receiver_apiserver_log_dropped_entries"
+	problem  = "otelcol_receiver_apiserver_log_problem"
 )
 
 // node is a log, the collector that follows it, and its backend.
@@ -20,14 +28,28 @@ type node struct {
 
 func newNode(t *testing.T, env ...string) *node {
 	n := &node{ledger: &rig.Ledger{}}
-	n.log, n.backend = rig.NewLog(t, n.ledger, t.TempDir()), rig.NewBackend(t, n.ledger)
-	n.collector = rig.NewCollector(t, "otlp.yaml", append(env, "APISERVER_LOGS="+n.log.Path+"*", "OTLP_ENDPOINT="+n.backend.Address)...)
+	n.log = rig.NewLog(t, n.ledger, t.TempDir())
+	n.backend = rig.NewBackend(t, n.ledger)
+	defaults := []string{"APISERVER_LOGS=" + filepath.Join(n.folder(), "*.log*"), "OTLP_ENDPOINT=" + n.backend.Address}
+	n.collector = rig.NewCollector(t, "node.yaml", append(defaults, env...)...)
 	return n
 }
 
+func (n *node) folder() string { return filepath.Dir(n.log.Path) }
+
 // startNode returns a node that has delivered its first entries.
 func startNode(t *testing.T, env ...string) *node {
+	return newNode(t, env...).start(t)
+}
+
+// startQueueNode is startNode for config/otlp.yaml.
+func startQueueNode(t *testing.T, env ...string) *node {
 	n := newNode(t, env...)
+	n.collector.Config = "otlp.yaml"
+	return n.start(t)
+}
+
+func (n *node) start(t *testing.T) *node {
 	n.collector.Start(t)
 	n.log.Write(100)
 	n.ledger.AwaitAll(t)
