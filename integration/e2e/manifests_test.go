@@ -8,11 +8,13 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/apiserverlog/apiserverlog/integration/harness"
 )
@@ -32,7 +34,7 @@ images:
 configMapGenerator:
   - name: otelcol-apiserver-backend
     behavior: merge
-    literals: [OTLP_ENDPOINT=tempo.monitoring:4317]
+    literals: [OTLP_ENDPOINT=backend.monitoring:4317]
 `
 
 func writeOverlay(t *testing.T, variant string) (folder string) {
@@ -55,11 +57,15 @@ func TestManifests(t *testing.T) {
 
 		kubectl("apply", "-k", writeOverlay(t, "standalone"))
 		collector := newPod(t, kubectl, daemonSet)
-		assert.Equal(t, "tempo.monitoring:4317", collector.settings["OTLP_ENDPOINT"])
+		assert.Equal(t, "backend.monitoring:4317", collector.settings["OTLP_ENDPOINT"])
 		address, backend := startBackend(t)
 		collector.start(t, address)
 		checkDelivery(t, collector, collector, backend)
 	})
+
+	for name, node := range distributions {
+		t.Run(name, func(t *testing.T) { c.checkDistribution(t, name, node) })
+	}
 
 	t.Run("fleet", func(t *testing.T) {
 		kubectl := c.kubectl(t)
@@ -73,7 +79,7 @@ func TestManifests(t *testing.T) {
 
 		kubectl("apply", "-k", writeOverlay(t, "fleet"))
 		agent, gatewayPod := newPod(t, kubectl, daemonSet), newPod(t, kubectl, "deployment/"+gateway)
-		assert.Equal(t, "tempo.monitoring:4317", gatewayPod.settings["OTLP_ENDPOINT"])
+		assert.Equal(t, "backend.monitoring:4317", gatewayPod.settings["OTLP_ENDPOINT"])
 		assert.Equal(t, "dns:///"+gateway+":"+harness.Port(gatewayPod.settings["GATEWAY_LISTEN"]), agent.settings["GATEWAY_ENDPOINT"])
 		assert.NoFileExists(t, agent.root+gatewayPod.settings["GATEWAY_KEY_FILE"])
 		checkSelectors(t, kubectl)
@@ -130,7 +136,10 @@ func checkDelivery(t *testing.T, reader, parser *pod, backend *harness.Output) {
 	// The audit log lacks five requests. Only the command gives them spans, from their HTTP lines.
 	const unaudited = 5
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		assert.Equal(t, [2]int{len(want.Records()), len(want.Spans()) - unaudited}, [2]int{len(backend.Records()), len(backend.Spans())})
+		records := slices.DeleteFunc(slices.Clone(backend.Records()), func(r plog.LogRecord) bool {
+			return strings.HasPrefix(r.EventName(), "apiserver.incident.")
+		})
+		assert.Equal(t, [2]int{len(want.Records()), len(want.Spans()) - unaudited}, [2]int{len(records), len(backend.Spans())})
 		assert.Contains(t, parser.metrics(t), `apiserver_log_events_total{event_name="apiserver.webhook.failed_open"} 3`)
 	}, patience, tick)
 }

@@ -22,16 +22,19 @@ import (
 )
 
 type podSpec struct {
-	Containers []container
-	Volumes    []volume
+	Containers   []container
+	Volumes      []volume
+	NodeSelector map[string]string
+	Tolerations  []struct{ Key, Effect string }
 }
 
 type container struct {
-	Args         []string
-	Env          []struct{ Name, Value string }
-	EnvFrom      []struct{ ConfigMapRef struct{ Name string } }
-	Ports        []struct{ ContainerPort int }
-	VolumeMounts []mount
+	Args            []string
+	Env             []struct{ Name, Value string }
+	EnvFrom         []struct{ ConfigMapRef struct{ Name string } }
+	Ports           []struct{ ContainerPort int }
+	VolumeMounts    []mount
+	SecurityContext struct{ Capabilities struct{ Add []string } }
 }
 
 type mount struct {
@@ -42,6 +45,7 @@ type mount struct {
 type volume struct {
 	Name      string
 	ConfigMap struct{ Name string }
+	HostPath  struct{ Path string }
 	Secret    struct {
 		SecretName string
 		Items      []struct{ Key, Path string }
@@ -55,6 +59,8 @@ type pod struct {
 	root    string
 	// settings are the variables that its configs read, as they are in the container.
 	settings map[string]string
+	// prefix is a program, with its arguments, that becomes the container's command.
+	prefix []string
 }
 
 func read[T any](t *testing.T, kubectl func(...string) []byte, object, field string) (value T) {
@@ -96,7 +102,8 @@ func (p *pod) mount(t *testing.T, m mount, v volume) {
 	}
 }
 
-var variable = regexp.MustCompile(`\$\{env:(\w+)(?::-([^}]*))?}`)
+// variable matches a variable and its default, unless that is made from another variable.
+var variable = regexp.MustCompile(`\$\{env:(\w+)(?::-([^}$]*)})?`)
 
 func (p *pod) readSettings(t *testing.T) {
 	p.settings = map[string]string{}
@@ -107,7 +114,10 @@ func (p *pod) readSettings(t *testing.T) {
 	}
 	env := map[string]string{}
 	for _, source := range p.EnvFrom {
-		maps.Copy(env, read[map[string]string](t, p.kubectl, "configmap/"+source.ConfigMapRef.Name, ".data"))
+		// The other source is an optional Secret.
+		if source.ConfigMapRef.Name != "" {
+			maps.Copy(env, read[map[string]string](t, p.kubectl, "configmap/"+source.ConfigMapRef.Name, ".data"))
+		}
 	}
 	for _, e := range p.Env {
 		env[e.Name] = e.Value
@@ -151,7 +161,9 @@ func (p *pod) environment() (env []string) {
 		if strings.HasPrefix(value, "/") {
 			value = p.root + value
 		}
-		env = append(env, name+"="+value)
+		if value != "" {
+			env = append(env, name+"="+value)
+		}
 	}
 	return env
 }
@@ -173,7 +185,8 @@ func (p *pod) start(t *testing.T, sendTo string) {
 		"METRICS_HOST": "127.0.0.1", "METRICS_PORT": harness.Port(harness.Address(t)),
 		"OTLP_ENDPOINT": sendTo, "OTLP_INSECURE": "true", "GATEWAY_ENDPOINT": "dns:///" + sendTo,
 	})
-	harness.Start(t, p.environment(), harness.Collector, p.arguments()...)
+	command := slices.Concat(p.prefix, []string{harness.Collector}, p.arguments())
+	harness.Start(t, p.environment(), command[0], command[1:]...)
 	awaitOK(t, "http://"+p.settings["HEALTH_ENDPOINT"])
 }
 

@@ -34,6 +34,7 @@ spec:
           args: [--config=/etc/otelcol-apiserver/config/gateway.yaml]
           envFrom:
             - configMapRef: {name: otelcol-apiserver-backend}
+            - secretRef: {name: otelcol-apiserver-credentials, optional: true} # for OTLP_HEADERS
           env:
             - {name: GOMEMLIMIT, value: 600MiB} # below the 60% at which memory_limiter refuses
             - {name: GATEWAY_LISTEN, value: "0.0.0.0:4317"}

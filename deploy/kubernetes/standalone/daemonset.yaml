@@ -30,9 +30,10 @@ spec:
       containers:
         - name: collector
           image: otelcol-apiserver:local
-          args: [--config=/etc/otelcol-apiserver/config/otlp.yaml]
+          args: [--config=/etc/otelcol-apiserver/config/node.yaml]
           envFrom:
             - configMapRef: {name: otelcol-apiserver-backend}
+            - secretRef: {name: otelcol-apiserver-credentials, optional: true} # for OTLP_HEADERS
           env:
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
             - {name: GOMEMLIMIT, value: 400MiB}
@@ -44,8 +45,8 @@ spec:
           readinessProbe:
             httpGet: {path: /, port: health}
           livenessProbe:
-            httpGet: {path: /, port: health}
-            # A restart does not help a node that is merely overloaded.
+            # The health check fails in a backend's outage, which a restart would not mend. Nor does one help an overloaded node.
+            tcpSocket: {port: health}
             timeoutSeconds: 5
             failureThreshold: 12
           resources:
@@ -67,5 +68,5 @@ spec:
           hostPath: {path: /var/log/pods, type: Directory}
         - name: audit-logs
           hostPath: {path: /var/log/kubernetes/audit, type: DirectoryOrCreate}
-        - name: state # checkpoints and the queue must outlive the pod
+        - name: state # checkpoints must outlive the pod
           hostPath: {path: /var/lib/otelcol-apiserver, type: DirectoryOrCreate}
