@@ -14,4 +14,4 @@ COPY config /etc/otelcol-apiserver/config
 COPY LICENSE /
 USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/otelcol-apiserver"]
-CMD ["--config=/etc/otelcol-apiserver/config/otlp.yaml"]
+CMD ["--config=/etc/otelcol-apiserver/config/node.yaml"]

@@ -30,26 +30,32 @@ connectors:
 
 exporters:
   otlp_grpc:
+    <<: &backend
+      compression: ${env:OTLP_COMPRESSION:-gzip}
+      headers: ${env:OTLP_HEADERS:-[]} # a YAML map, as {authorization: Bearer abc}
+      middlewares: [{id: retry_refused}] # a wrong token or a full quota is retried, not dropped
+      timeout: 10s
+      retry_on_failure:
+        initial_interval: 1s
+        max_interval: 5s
+        max_elapsed_time: 15s # then the agent, which still has the entries, tries again
+      sending_queue:
+        wait_for_result: true # without it, a killed gateway loses what it has acknowledged
+        block_on_overflow: true
+        num_consumers: 32
+        sizer: bytes
+        queue_size: 67108864
+        batch: # only splits: records are larger than their entries
+          sizer: bytes
+          min_size: 0
+          max_size: 4128768
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
-    compression: ${env:OTLP_COMPRESSION:-gzip}
-    middlewares: [{id: retry_refused}] # a wrong token or a full quota is retried, not dropped
-    timeout: 10s
-    retry_on_failure:
-      initial_interval: 1s
-      max_interval: 5s
-      max_elapsed_time: 15s # then the agent, which still has the entries, tries again
-    sending_queue:
-      wait_for_result: true # without it, a killed gateway loses what it has acknowledged
-      block_on_overflow: true
-      num_consumers: 32
-      sizer: bytes
-      queue_size: 67108864
-      batch: # only splits: records are larger than their entries
-        sizer: bytes
-        min_size: 0
-        max_size: 4128768
+  otlp_http:
+    <<: *backend
+    endpoint: ${env:OTLP_ENDPOINT}${env:OTLP_PATH:-}
+  nop: # for a signal that the backend does not take
 
 extensions:
   bearertokenauth: # accepts each line of the file
@@ -69,10 +75,13 @@ service:
     logs:
       receivers: [otlp]
       processors: [memory_limiter, apiserver_log]
-      exporters: [otlp_grpc, apiserver_spans]
+      exporters:
+        - ${env:LOGS_EXPORTER:-otlp_${env:OTLP_PROTOCOL:-grpc}}
+        - apiserver_spans
     traces:
       receivers: [apiserver_spans]
-      exporters: [otlp_grpc]
+      exporters:
+        - ${env:TRACES_EXPORTER:-otlp_${env:OTLP_PROTOCOL:-grpc}}
   telemetry:
     metrics:
       readers:

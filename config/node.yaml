@@ -27,18 +27,24 @@ connectors:
 
 exporters:
   otlp_grpc:
+    <<: &backend
+      compression: ${env:OTLP_COMPRESSION:-gzip}
+      headers: ${env:OTLP_HEADERS:-[]} # a YAML map, as {authorization: Bearer abc}
+      middlewares: [{id: retry_refused}] # a wrong token or a full quota pauses reading
+      timeout: 10s
+      retry_on_failure:
+        initial_interval: 1s
+        max_interval: 10s
+        max_elapsed_time: 0 # never give up
+      sending_queue:
+        enabled: false # a queue would acknowledge entries that the backend does not have
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
-    compression: ${env:OTLP_COMPRESSION:-gzip}
-    middlewares: [{id: retry_refused}] # a wrong token or a full quota pauses reading
-    timeout: 10s
-    retry_on_failure:
-      initial_interval: 1s
-      max_interval: 10s
-      max_elapsed_time: 0 # never give up
-    sending_queue:
-      enabled: false # a queue would acknowledge entries that the backend does not have
+  otlp_http:
+    <<: *backend
+    endpoint: ${env:OTLP_ENDPOINT}${env:OTLP_PATH:-}
+  nop: # for a signal that the backend does not take
 
 extensions:
   retry_refused:
@@ -57,20 +63,24 @@ service:
     logs:
       receivers: [apiserver_log]
       processors: [apiserver_log]
-      exporters: [otlp_grpc, apiserver_spans, apiserver_incidents]
+      exporters:
+        - &logs_exporter ${env:LOGS_EXPORTER:-otlp_${env:OTLP_PROTOCOL:-grpc}}
+        - apiserver_spans
+        - apiserver_incidents
     logs/incidents:
       receivers: [apiserver_incidents]
-      exporters: [otlp_grpc]
+      exporters: [*logs_exporter]
     logs/stored:
       receivers: [stored_queue]
       processors: [apiserver_log] # the queue of agent.yaml holds entries that are not parsed yet
-      exporters: [otlp_grpc]
+      exporters: [*logs_exporter]
     traces:
       receivers: [apiserver_spans]
-      exporters: [otlp_grpc]
+      exporters:
+        - &traces_exporter ${env:TRACES_EXPORTER:-otlp_${env:OTLP_PROTOCOL:-grpc}}
     traces/stored:
       receivers: [stored_queue]
-      exporters: [otlp_grpc]
+      exporters: [*traces_exporter]
   telemetry:
     metrics:
       readers:

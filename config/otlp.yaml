@@ -1,5 +1,5 @@
-# Follows a kube-apiserver's log and sends records and spans to any OTLP backend,
-# at least once across restarts and outages. docs/delivery.md explains each setting.
+# Like node.yaml, but with queues on disk, which outlast the rotation of the log files in a long outage.
+# It sends records and spans, and no incidents. docs/delivery.md says what the queues cost.
 receivers:
   apiserver_log:
     # Each glob must match rotated names too. One that matches nothing is harmless.

@@ -40,6 +40,9 @@ func (c *eventCounter) AddLogs(_ context.Context, logs plog.Logs) error {
 
 func (*eventCounter) AddTraces(context.Context, ptrace.Traces) error { return nil }
 
+// slowEvery is for how many events there is one of a slow request, so that each batch waits for its spans too.
+const slowEvery = 40
+
 // writeAuditLog writes events of about 1 kB, and gives one in largeEvery a body of 0.1 to 3 MB. It returns their number.
 func writeAuditLog(t *testing.T, path string, number, bytes, largeEvery int) (events int64) {
 	file, err := os.Create(path)
@@ -55,10 +58,9 @@ func writeAuditLog(t *testing.T, path string, number, bytes, largeEvery int) (ev
 		if random.IntN(largeEvery) == 0 {
 			bodyBytes = 100_000 + random.IntN(2_900_000)
 		}
-		// Some requests of each batch are slow, so that each batch waits for its spans too.
 		received := start.Add(time.Duration(events) * 10 * time.Millisecond)
 		took := 3 * time.Millisecond
-		if events%40 == 0 {
+		if events%slowEvery == 0 {
 			took = time.Second
 		}
 		n, err := fmt.Fprintf(out, `{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Request","auditID":"%08x-0000-4000-8000-%012x",`+
@@ -108,19 +110,23 @@ func TestAFirstStartBesideLargeAuditLogsTakesLittleMemory(t *testing.T) {
 func TestASlowBackendDoesNotLimitTheRate(t *testing.T) {
 	const delay = 50 * time.Millisecond
 	folder, collector, backend, counter := newAuditNode(t)
-	events := writeAuditLog(t, filepath.Join(folder, "audit.log"), 0, 60_000_000, 1<<30)
+	events := writeAuditLog(t, filepath.Join(folder, "audit.log"), 0, auditLogBytes, 1<<30)
 	backend.Records.SetDelay(delay)
 	backend.Spans.SetDelay(delay)
-	collector.Start(t)
-	started := time.Now()
-	eventsAtStart := counter.events.Load()
-	rig.Eventually(t, "every event", func() bool { return counter.events.Load() == events })
-	took := time.Since(started)
 
-	// A busy or slow machine is not what is tested, so the time that computing took is allowed on top.
-	used := cpuTime(t, collector)
-	t.Logf("%.0f events a second, with %s of CPU", float64(events-eventsAtStart)/took.Seconds(), used)
-	assert.Less(t, took, time.Duration(events)*time.Second/15_000+2*used)
+	// A batch waits twice, for its records and its spans. The rate follows from how many entries
+	// wait at once, and that can be asserted on a machine of any speed.
+	backend.Set(rig.Hold)
+	collector.Start(t)
+	wantAtOnce := int(15_000 * (2 * delay).Seconds())
+	rig.Eventually(t, "enough entries on their way", func() bool {
+		return backend.Records.Held()+slowEvery*backend.Spans.Held() > wantAtOnce*3/2
+	})
+
+	started := time.Now()
+	backend.Set(rig.Accept)
+	rig.Eventually(t, "every event", func() bool { return counter.events.Load() >= events })
+	t.Logf("%.0f events a second", float64(events)/time.Since(started).Seconds())
 }
 
 func TestOldFilesCostAlmostNothing(t *testing.T) {

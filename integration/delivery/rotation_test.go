@@ -71,7 +71,7 @@ func TestRotationDuringAnOutage(t *testing.T) {
 		n := startNode(t)
 		n.backend.Set(rig.Refuse)
 		n.log.Write(30_000)
-		rig.Eventually(t, "a batch to fail", func() bool { return n.backend.Records.Failed() > 0 })
+		rig.Eventually(t, "a batch to fail", func() bool { return n.backend.Failed() > 0 })
 		for range 2 {
 			rotate(n.log)
 			n.log.Write(35_000)

@@ -96,8 +96,12 @@ func Serve(t testing.TB, address string, backend Backend, options ...grpc.Server
 	plogotlp.RegisterGRPCServer(server, &logsServer{backend: backend})
 	ptraceotlp.RegisterGRPCServer(server, &tracesServer{backend: backend})
 	go func() { _ = server.Serve(listener) }() // It fails only once stopped.
-	t.Cleanup(server.Stop)
-	return server.Stop
+	stop = func() {
+		server.Stop()
+		listener.Close() // The server closes it only if it has begun to serve.
+	}
+	t.Cleanup(stop)
+	return stop
 }
 
 type logsServer struct {

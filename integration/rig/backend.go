@@ -48,6 +48,7 @@ var refusals = map[Behaviour]error{
 type Signal struct {
 	behaviour atomic.Int32
 	failed    atomic.Int64
+	held      atomic.Int64
 	delay     atomic.Int64
 }
 
@@ -57,12 +58,17 @@ func (s *Signal) SetDelay(delay time.Duration) { s.delay.Store(int64(delay)) }
 // Set changes how the next batches are treated.
 func (s *Signal) Set(b Behaviour) { s.behaviour.Store(int32(b)) }
 
+// Held returns how many records or spans are in the batches that have not been answered yet.
+func (s *Signal) Held() int { return int(s.held.Load()) }
+
 // Failed returns how many records or spans came in batches that were not acknowledged.
 func (s *Signal) Failed() int { return int(s.failed.Load()) }
 
 func (s *Signal) take(ctx context.Context, count int, store func() error) error {
 	time.Sleep(time.Duration(s.delay.Load()))
 	behaviour := Behaviour(s.behaviour.Load())
+	s.held.Add(int64(count))
+	defer s.held.Add(-int64(count))
 	for behaviour == Hold {
 		select {
 		case <-ctx.Done():
@@ -113,6 +119,9 @@ func (b *Backend) Set(behaviour Behaviour) {
 	b.Records.Set(behaviour)
 	b.Spans.Set(behaviour)
 }
+
+// Failed sums both signals. A collector without a queue sends them one after the other, in either order.
+func (b *Backend) Failed() int { return b.Records.Failed() + b.Spans.Failed() }
 
 // AddLogs answers a batch of records.
 func (b *Backend) AddLogs(ctx context.Context, logs plog.Logs) error {

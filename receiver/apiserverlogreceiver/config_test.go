@@ -29,6 +29,7 @@ func TestABadSettingIsNamed(t *testing.T) {
 		{"include", []string{"["}},
 		{"exclude", []string{"["}},
 		{"start_at", "middle"},
+		{"concurrent_batches", -1},
 		{"poll_interval", "0s"},
 		{"force_flush_period", "-1s"},
 		{"retry_on_failure::enabled", "sometimes"},
@@ -45,6 +46,13 @@ func TestABadSettingIsNamed(t *testing.T) {
 			require.ErrorContains(t, err, name, "%s: %v", c.key, c.value)
 		}
 	}
+}
+
+func TestCheckpointsHaveOnePlace(t *testing.T) {
+	config, err := load("storage", "file_storage")
+	require.NoError(t, err)
+	config.CheckpointDirectory = "state"
+	require.ErrorContains(t, config.Validate(), "checkpoint_directory")
 }
 
 func TestOneRetrySettingLeavesTheOthers(t *testing.T) {
