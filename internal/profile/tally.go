@@ -1,4 +1,5 @@
-// Package profile counts and sums by name, in memory that does not grow with the log.
+// Package profile counts, sums and finds percentiles by name, in memory that does not grow with the log.
+// A Profiler makes of these the profile of all requests, with a file for each question that it answers.
 package profile
 
 import (
@@ -33,6 +34,18 @@ func (t *Tally[Row]) Row(name string) *Row {
 	if row := t.rows[name]; row != nil {
 		return row
 	}
+	return t.addRow(strings.Clone(name))
+}
+
+// rowOf is Row for a key. It allocates nothing if the key is known.
+func (t *Tally[Row]) rowOf(k key) *Row {
+	if row := t.rows[string(k)]; row != nil {
+		return row
+	}
+	return t.addRow(string(k))
+}
+
+func (t *Tally[Row]) addRow(name string) *Row {
 	if t.rows == nil {
 		t.rows = map[string]*Row{}
 	}
@@ -40,7 +53,7 @@ func (t *Tally[Row]) Row(name string) *Row {
 		t.forgetLighterHalf()
 	}
 	row := new(Row)
-	t.rows[strings.Clone(name)] = row
+	t.rows[name] = row
 	return row
 }
 

@@ -28,8 +28,19 @@ type Details struct {
 	Object string
 	// ListsAll says that the request lists a whole resource at once: in every namespace, with no limit or selector.
 	ListsAll bool
+	// Version is that of the API group.
+	Version string
+	AuditID string
+	Path    string
+	// Query is shown only by an audit event or an HTTP line.
+	Query string
+	// Deprecated says that the API is, and RemovedRelease is the release that no longer serves it.
+	Deprecated     bool
+	RemovedRelease string
 
 	User string
+	// Impersonated is the user that User acted as.
+	Impersonated string
 	// Agent is the user agent up to its first slash.
 	Agent         string
 	Address       string
@@ -41,11 +52,13 @@ type Details struct {
 	FailedOpen []string
 	// Place is that of the part which says most.
 	Place Place
+	// Server is the pod or host that a wrapper names, or else the file.
+	Server string
 }
 
 // detailsOf shares its strings with the part.
 func detailsOf(part *Part) Details {
-	d := Details{Resource: resourceName(part), Group: part.Group, Place: part.Place}
+	d := Details{Resource: resourceName(part), Group: part.Group, AuditID: part.AuditID, Place: part.Place}
 	if part.Kind == SideBlock {
 		d.Verb = part.Block.Root.Name
 		return d
@@ -55,14 +68,23 @@ func detailsOf(part *Part) Details {
 	d.Namespace = part.Namespace
 	d.Object = part.Name
 	d.ListsAll = d.Verb == "list" && listsAll(part)
+	d.Version = part.Version
+	d.Path = part.Path
+	d.Query = part.Query
 	d.User = part.User
+	d.Impersonated = part.Impersonated
 	d.Agent, _, _ = strings.Cut(part.UserAgent, "/")
 	d.Address = part.Address
 	d.PriorityLevel = part.PriorityLevel
 	d.Status = part.Status
 	d.StatusMessage = part.StatusMessage
 	for _, member := range part.AuditMembers {
-		if strings.HasPrefix(member.Key, "annotations.failed-open.") && len(d.FailedOpen) < maxFailedOpen {
+		switch {
+		case member.Key == "annotations.k8s.io/deprecated":
+			d.Deprecated = member.Value == "true"
+		case member.Key == "annotations.k8s.io/removed-release":
+			d.RemovedRelease = member.Value
+		case strings.HasPrefix(member.Key, "annotations.failed-open.") && len(d.FailedOpen) < maxFailedOpen:
 			d.FailedOpen = append(d.FailedOpen, member.Value)
 		}
 	}
@@ -89,8 +111,14 @@ func (d *Details) detach() {
 	d.Resource = clip.Copy(d.Resource, clip.Name)
 	d.Group = clip.Copy(d.Group, clip.Name)
 	d.Namespace = clip.Copy(d.Namespace, clip.Short)
-	d.Object = clip.Copy(d.Object, clip.Name)
-	d.User = clip.Copy(d.User, clip.Name)
+	d.Object = clip.Copy(d.Object, clip.Long)
+	d.Version = clip.Copy(d.Version, clip.Short)
+	d.AuditID = clip.Copy(d.AuditID, clip.Name)
+	d.Path = clip.Copy(d.Path, 2*clip.Long)
+	d.Query = clip.Copy(d.Query, 2*clip.Long)
+	d.RemovedRelease = clip.Copy(d.RemovedRelease, clip.Short)
+	d.User = clip.Copy(d.User, clip.Long)
+	d.Impersonated = clip.Copy(d.Impersonated, clip.Long)
 	d.Agent = clip.Copy(d.Agent, clip.Short)
 	d.Address = clip.Copy(d.Address, clip.Short)
 	d.PriorityLevel = clip.Copy(d.PriorityLevel, clip.Short)
@@ -111,7 +139,15 @@ func (d Details) or(other *Details) Details {
 	d.Namespace = cmp.Or(d.Namespace, other.Namespace)
 	d.Object = cmp.Or(d.Object, other.Object)
 	d.ListsAll = d.ListsAll || other.ListsAll
+	d.Version = cmp.Or(d.Version, other.Version)
+	d.AuditID = cmp.Or(d.AuditID, other.AuditID)
+	d.Path = cmp.Or(d.Path, other.Path)
+	d.Query = cmp.Or(d.Query, other.Query)
+	d.Deprecated = d.Deprecated || other.Deprecated
+	d.RemovedRelease = cmp.Or(d.RemovedRelease, other.RemovedRelease)
+	d.Server = cmp.Or(d.Server, other.Server)
 	d.User = cmp.Or(d.User, other.User)
+	d.Impersonated = cmp.Or(d.Impersonated, other.Impersonated)
 	d.Agent = cmp.Or(d.Agent, other.Agent)
 	d.Address = cmp.Or(d.Address, other.Address)
 	d.PriorityLevel = cmp.Or(d.PriorityLevel, other.PriorityLevel)

@@ -1,6 +1,7 @@
 package request
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -36,6 +37,13 @@ type Observer interface {
 // roughly in the order of time. A fast request is settled at once, unless both audit events and HTTP lines
 // are being seen (fast.go).
 type Joiner struct {
+	// Slow is the length from which a request is slow, or 0 for the apiserver's own threshold.
+	Slow time.Duration
+	// ShowsAll has the observer told of every part, also of a fast request's or a watch's.
+	ShowsAll bool
+	// Server names the source of the parts that are added next. Requests share the string, so it must not be part of a batch.
+	Server string
+
 	observer Observer
 	// open holds the requests that have a notable part, and routine the others. Both are in order of arrival.
 	open    []*Request
@@ -81,18 +89,32 @@ func (j *Joiner) Add(part *Part) {
 	if part.Block == nil {
 		j.seeOutcome(part.Kind)
 	}
-	if !part.IsNotable(Slow) {
+	if !j.isNotable(part) {
 		j.addRoutine(part)
 		return
 	}
 	j.spans = part.Spans(j.spans)
-	j.join(newRequest(part, j.spans), part, j.spans)
+	added := newRequest(part, j.spans)
+	j.label(added)
+	j.join(added, part, j.spans)
 	clear(j.spans)
+}
+
+// isNotable holds for a part that can have a block even if Slow is higher, so that the two are joined.
+func (j *Joiner) isNotable(part *Part) bool {
+	return j.ShowsAll || part.IsNotable(min(cmp.Or(j.Slow, Slow), Slow))
+}
+
+// label gives a new request what its part does not show.
+func (j *Joiner) label(added *Request) {
+	added.slowFrom = j.Slow
+	added.Server = j.Server
 }
 
 // addRoutine allocates nothing for a request that can have no other part.
 func (j *Joiner) addRoutine(part *Part) {
 	j.current = summarize(part)
+	j.label(&j.current)
 	if j.fast.areHeld || part.LongRunning || j.isAwaited(&j.current, part.Kind) {
 		added := new(j.current)
 		added.detach()
@@ -134,7 +156,7 @@ func (j *Joiner) join(added *Request, part *Part, spans []Span) {
 	if part.Kind == AuditEvent {
 		j.mergeUnlinkedLine(whole)
 	}
-	if part.IsNotable(Slow) {
+	if j.isNotable(part) {
 		j.observer.Joined(whole, part, spans)
 	}
 	if whole == added {

@@ -30,6 +30,8 @@ type Request struct {
 	// Pinned asks the Joiner to hold the request until the end, so that it can gain parts even after it is settled.
 	Pinned bool
 
+	// slowFrom is the length from which the request is slow, or 0 for Slow.
+	slowFrom time.Duration
 	// kinds has a bit for each kind of part, and roots the id of the first such part's root span.
 	kinds uint8
 	roots [kindCount][8]byte
@@ -81,6 +83,9 @@ func summarize(part *Part) Request {
 	}
 	return r
 }
+
+// Summarize describes a request by one part, which need not be finished. The result shares its strings with the part.
+func Summarize(part *Part) Request { return summarize(part) }
 
 // identifyOutcome is cheaper than Part.IDs, because every fast request takes this way.
 // In place of a root span's id, it sets a value that only serves to recognise a repeated entry.
@@ -184,11 +189,14 @@ func (r *Request) HasBlock() bool { return r.Has(HandlerBlock) || r.Has(SideBloc
 // hasOutcome reports whether the request has a part that shows its status.
 func (r *Request) hasOutcome() bool { return r.Has(AuditEvent) || r.Has(HTTPLine) }
 
+// ShowsQuery reports whether an empty Query means that the request had none.
+func (r *Request) ShowsQuery() bool { return r.hasOutcome() }
+
 // IsUnattached reports whether there are only side blocks, which no request has claimed.
 func (r *Request) IsUnattached() bool { return r.kinds == 1<<SideBlock }
 
 // IsSlow reports whether the request took long, and not by design.
-func (r *Request) IsSlow() bool { return !r.LongRunning && r.Length() >= Slow }
+func (r *Request) IsSlow() bool { return !r.LongRunning && r.Length() >= cmp.Or(r.slowFrom, Slow) }
 
 // IsFailure reports whether the request ended with 5xx or 429.
 func (r *Request) IsFailure() bool { return isFailure(r.Status) }

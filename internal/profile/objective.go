@@ -1,0 +1,131 @@
+package profile
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/cause"
+)
+
+// The values of an Objective's Result.
+const (
+	Met       = "met"
+	Missed    = "missed"
+	NotJudged = "unknown"
+)
+
+const (
+	objectiveWindow = int64(5 * time.Minute)
+	singleLimit     = time.Second
+	listLimit       = 30 * time.Second
+	// maxOperations bounds the pairs of verb and resource, and maxWindows the windows of all of them together.
+	maxOperations = 2000
+	maxWindows    = 100_000
+)
+
+// objective judges the 99th percentile of each verb and resource in each window, as Kubernetes's scalability objectives do.
+// It needs no percentile for that, only how many requests passed the limit.
+type objective struct {
+	operations map[string]*operation
+	windows    map[operationWindow]windowCount
+	isCut      bool
+	key        key
+}
+
+type operation struct {
+	verb     string
+	resource string
+	limit    time.Duration
+}
+
+type operationWindow struct {
+	*operation
+	start int64
+}
+
+type windowCount struct{ requests, overLimit int64 }
+
+func newObjective() *objective {
+	return &objective{operations: map[string]*operation{}, windows: map[operationWindow]windowCount{}}
+}
+
+// isJudged leaves out all but built-in groups, because a log does not tell a custom resource from an aggregated API.
+// A block alone does not count: only slow requests have one, so they would all seem to be slow.
+func isJudged(r *request.Request) bool {
+	hasLimit := r.Verb == "get" || r.Verb == "list" || (isWrite(r.Verb) && r.Verb != "deletecollection")
+	return hasLimit && !r.LongRunning && r.ShowsQuery() && namesResource(r) && request.IsBuiltInGroup(r.Group)
+}
+
+func (o *objective) add(c call) {
+	if !isJudged(c.Request) {
+		return
+	}
+	window := operationWindow{o.operationOf(c), c.Start - c.Start%objectiveWindow}
+	count, isKnown := o.windows[window]
+	if window.operation == nil || (!isKnown && len(o.windows) == maxWindows) {
+		o.isCut = true
+		return
+	}
+	shares := c.Shares()
+	count.requests++
+	if c.Length()-shares[cause.Webhook]-shares[cause.Queue] > window.limit {
+		count.overLimit++
+	}
+	o.windows[window] = count
+}
+
+// operationOf returns nil if there is no room for another.
+func (o *objective) operationOf(c call) *operation {
+	verb := c.Verb
+	if verb == "get" && c.Object == "" {
+		verb = "list" // Up to 1.21 an HTTP line shows only the method.
+	}
+	name := o.key.set(verb, c.resource)
+	known := o.operations[string(name)]
+	if known != nil || len(o.operations) == maxOperations {
+		return known
+	}
+	copied := string(name)
+	fields := fieldsOf(copied)
+	added := &operation{verb: fields[0], resource: fields[1], limit: singleLimit}
+	if verb == "list" {
+		added.limit = listLimit
+	}
+	o.operations[copied] = added
+	return added
+}
+
+func (o *objective) answer(p *Profile, s *Setting) []string {
+	misses := []Miss{}
+	judged := map[int64]bool{}
+	missed := map[int64]bool{}
+	for window, count := range o.windows {
+		judged[window.start] = true
+		if count.requests-count.overLimit >= nearestRank(99, count.requests) {
+			continue
+		}
+		missed[window.start] = true
+		misses = append(misses, Miss{
+			Start:        clock.In(s.Zone, window.start),
+			Verb:         window.verb,
+			Resource:     window.resource,
+			LimitSeconds: window.limit.Seconds(),
+			Count:        count.requests,
+			OverLimit:    count.overLimit,
+		})
+	}
+	slices.SortFunc(misses, func(a, b Miss) int {
+		return cmp.Or(cmp.Compare(b.OverLimit, a.OverLimit), a.Start.Compare(b.Start), cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.Resource, b.Resource))
+	})
+	p.Objective = Objective{Result: Met, Windows: int64(len(judged)), MissedWindows: int64(len(missed)), Misses: misses[:min(len(misses), maxRows)]}
+	switch {
+	case len(misses) > 0:
+		p.Objective.Result = Missed
+	case len(judged) == 0 || o.isCut:
+		p.Objective.Result = NotJudged
+	}
+	return keysIf(o.isCut, "objective")
+}
