@@ -27,7 +27,7 @@ func run(ctx context.Context, arguments []string, stdin io.Reader, stdout, stder
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(convertCommand(), reportCommand())
+	root.AddCommand(convertCommand(), reportCommand(), requestsCommand())
 	root.SetArgs(arguments)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

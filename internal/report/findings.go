@@ -10,7 +10,10 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
-const noSlowRequest = "No slow request is in this log."
+const (
+	noSlowRequest     = "No slow request is in this log."
+	noMatchingRequest = "No request matches the filters."
+)
 
 var causePhrases = map[string]string{
 	cause.Etcd.String():     "waited on etcd",
@@ -35,7 +38,7 @@ func waitPhrase(name string, count int64) string {
 
 // findings answers "what was slow, for whom, and why?" in sentences. There is always a first one.
 func findings(r *Report) []string {
-	if r.Entries == 0 {
+	if r.Entries == 0 && r.Profile.Count == 0 {
 		return []string{noEntriesFinding(r)}
 	}
 	all := []string{slowFinding(r), whoFinding(r), stallFinding(r), etcdFinding(r), failureFinding(r), fatalFinding(r)}
@@ -43,6 +46,9 @@ func findings(r *Report) []string {
 }
 
 func noEntriesFinding(r *Report) string {
+	if r.isNarrowed {
+		return noMatchingRequest
+	}
 	if r.hasOnlyEtcdLog() {
 		return "Only etcd's log was read. For figures on requests, add the log of " + r.Service + " or the audit log."
 	}
@@ -60,8 +66,13 @@ func slowFinding(r *Report) string {
 		}
 	}
 	finding := noSlowRequest
-	if r.SlowRequests > 0 {
+	switch {
+	case r.SlowRequests > 0:
 		finding = words.Plural(r.SlowRequests, "slow request") + ": " + strings.Join(requests, ", ") + "."
+	case r.isNarrowed && r.Profile.Count == 0:
+		finding = noMatchingRequest
+	case r.isNarrowed:
+		finding = "The filters choose " + words.Plural(r.Profile.Count, "request") + ", and none is slow."
 	}
 	// In old versions, the blocks that name no request are what shows the cause.
 	if r.UnattachedBlocks > 0 && 4*r.UnattachedBlocks >= r.SlowRequests {

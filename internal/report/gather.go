@@ -19,6 +19,12 @@ type Options struct {
 	Service string
 	// KeepEntries keeps the log entries of each kept trace, for the page.
 	KeepEntries bool
+	// Filter narrows the figures. The diagnosis sees all of the logs whatever it says.
+	Filter filter.Filter
+	// Slow is the length from which the figures count a request as slow; 0 is request.Slow.
+	Slow time.Duration
+	// Flags are the flags that set Filter and Slow, for the report to show.
+	Flags []string
 }
 
 // section gathers one part of the report. It must copy what it keeps of an entry or a request.
@@ -42,9 +48,11 @@ func (ignoresRequests) addRequest(*request.Request) {}
 
 // Gatherer turns batches into a Report. It keeps no part of a batch.
 type Gatherer struct {
-	options  Options
-	joiner   *request.Joiner
-	sections []section
+	options Options
+	joiner  *request.Joiner
+	// diagnosisJoiner is nil unless Options.Slow is set, which must not change what the diagnosis is shown.
+	diagnosisJoiner *request.Joiner
+	sections        []section
 
 	incidents *incidents
 	coverage  *coverage
@@ -52,6 +60,7 @@ type Gatherer struct {
 	traces    *traces
 	// waterfallJoin adds to the traces what only another log shows.
 	waterfallJoin *waterfallJoin
+	notes     *notes
 	// current is reused from entry to entry.
 	current entry
 }
@@ -61,35 +70,60 @@ func NewGatherer(options Options) *Gatherer {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
 	g := &Gatherer{
 		options:   options,
-		incidents: newIncidents(options.Service),
+		incidents: newIncidents(options.Service, options.Filter.Window),
 		coverage:  newCoverage(cmp.Or(options.Service, attr.DefaultService)),
 		servers:   newServers(),
 		traces:    newTraces(options.KeepEntries),
 	}
 	g.waterfallJoin = newWaterfallJoin(g.traces)
 	g.joiner = request.NewJoiner(joinObserver{g.traces, g})
+	g.joiner.Slow = options.Slow
+	if options.Slow != 0 {
+		g.diagnosisJoiner = request.NewJoiner(g.incidents)
+	}
+	g.notes = &notes{joiner: g.joiner, traces: g.traces, options: &g.options}
 	g.sections = []section{
 		g.incidents, g.coverage, g.servers, newProblems(), newWebhooks(), newTotals(), &stalls{}, g.traces,
+		newProfiles(&g.options.Filter),
 	}
 	g.sections = append(g.sections, historySections(options, g.traces)...)
 	// The notes come last, because they speak of the other sections' figures.
-	g.sections = append(g.sections, &notes{joiner: g.joiner, traces: g.traces})
+	g.sections = append(g.sections, g.notes)
 	return g
 }
 
 // joinObserver shows the parts of open requests to the traces, and settled requests to all sections.
+// Only the diagnosis sees the requests that the filter does not choose.
 type joinObserver struct {
 	*traces
 	gatherer *Gatherer
 }
 
 func (o joinObserver) Joined(r *request.Request, part *request.Part, spans []request.Span) {
-	o.traces.Joined(r, part, spans)
-	o.gatherer.incidents.diagnoser.Expect(part.Interval)
+	if o.gatherer.options.Filter.Judge(r) == filter.Refused {
+		o.traces.remove(r)
+	} else {
+		o.traces.Joined(r, part, spans)
+	}
+	if o.gatherer.diagnosisJoiner == nil {
+		o.gatherer.incidents.Joined(r, part, spans)
+	}
 }
 
 func (o joinObserver) Settled(r *request.Request) {
-	for _, s := range o.gatherer.sections {
+	g := o.gatherer
+	if g.diagnosisJoiner == nil {
+		g.incidents.Settled(r)
+	}
+	result := g.options.Filter.Judge(r)
+	if result == filter.Undecided && !r.IsUnattached() {
+		g.notes.undecided++
+	}
+	if result != filter.Chosen {
+		o.traces.remove(r)
+		return
+	}
+	for _, s := range g.sections {
 		s.addRequest(r)
 	}
 }
@@ -98,15 +132,14 @@ func (o joinObserver) Settled(r *request.Request) {
 func (g *Gatherer) Add(batch *pipeline.Batch) {
 	g.coverage.addFile(batch.Path)
 	// Parts go first, because they decide whose entries are worth keeping.
-	for _, group := range batch.Groups {
-		if g.reportsOn(group.Origin.Service) {
-			g.addParts(group.Entries, batch.HasBothOutcomes)
-		}
+	addParts(g.joiner, batch, &g.options)
+	if g.diagnosisJoiner != nil {
+		addParts(g.diagnosisJoiner, batch, &g.options)
 	}
 	for i, group := range batch.Groups {
 		g.incidents.addGroup(&batch.Groups[i], batch.Path)
 		g.addGroup(&batch.Groups[i])
-		if g.reportsOn(group.Origin.Service) {
+		if g.options.reportsOn(group.Origin.Service) {
 			g.addEntries(group.Entries, g.servers.of(&group.Origin, batch.Path))
 		} else {
 			g.coverage.addOthers(cmp.Or(group.Origin.Service, attr.DefaultService), len(group.Entries))
@@ -117,6 +150,10 @@ func (g *Gatherer) Add(batch *pipeline.Batch) {
 
 // addGroup shows entries to the sections that want those of every component.
 func (g *Gatherer) addGroup(group *pipeline.Group) {
+	if window := &g.options.Filter.Window; window.IsSet() {
+		isOutside := func(e pipeline.Entry) bool { return !window.Includes(e.When()) }
+		group = &pipeline.Group{Origin: group.Origin, Entries: slices.DeleteFunc(slices.Clone(group.Entries), isOutside)}
+	}
 	for _, s := range g.sections {
 		if every, ok := s.(groupSection); ok {
 			every.addGroup(group)
@@ -124,30 +161,32 @@ func (g *Gatherer) addGroup(group *pipeline.Group) {
 	}
 }
 
-func (g *Gatherer) reportsOn(service string) bool {
-	service = cmp.Or(service, attr.DefaultService)
-	if g.options.Service != "" {
-		return service == g.options.Service
+func (o *Options) reportsOn(service string) bool {
+	if o.Service != "" {
+		return cmp.Or(service, attr.DefaultService) == o.Service
 	}
-	return service == attr.DefaultService || service == "apiserver" || embedsAPIServer(service)
+	return diagnose.RoleOf(service) != diagnose.Other
 }
 
-// embedsAPIServer knows the distributions whose apiserver logs under another name.
-func embedsAPIServer(service string) bool {
-	switch service {
-	case "k3s", "k3s-server", "k0s", "k0scontroller":
-		return true
-	}
-	return strings.HasSuffix(service, "microk8s.daemon-kubelite") || strings.HasSuffix(service, "microk8s.daemon-apiserver")
-}
-
-func (g *Gatherer) addParts(entries []pipeline.Entry, hasBothOutcomes bool) {
-	if hasBothOutcomes {
-		g.joiner.ExpectBothOutcomes()
-	}
-	for i := range entries {
-		if part := entries[i].Part; part != nil {
-			g.joiner.Add(part)
+// addParts gives a joiner the parts of the component that is reported on. If a joiner
+// shows all parts, it gets only those with one of the filter's audit ids.
+func addParts(joiner *request.Joiner, batch *pipeline.Batch, options *Options) {
+	for _, group := range batch.Groups {
+		if !options.reportsOn(group.Origin.Service) {
+			continue
+		}
+		if batch.HasBothOutcomes {
+			joiner.ExpectBothOutcomes()
+		}
+		server := cmp.Or(group.Origin.Pod, group.Origin.Host, group.Origin.Instance, batch.Path)
+		if server != joiner.Server {
+			joiner.Server = clip.Ends(server, clip.Long)
+		}
+		for i := range group.Entries {
+			part := group.Entries[i].Part
+			if part != nil && (!joiner.ShowsAll || options.Filter.HasAuditID(part.AuditID)) {
+				joiner.Add(part)
+			}
 		}
 	}
 }
@@ -159,25 +198,44 @@ func (g *Gatherer) addEntries(entries []pipeline.Entry, from *server) {
 		if g.current.Event == "" && g.current.severity == format.NoSeverity {
 			continue
 		}
-		for _, s := range g.sections {
-			s.addEntry(&g.current)
+		// An entry with no time counts at that of the entry before it.
+		if g.options.Filter.Window.Includes(cmp.Or(g.current.at, from.covered.End)) {
+			g.addEntry(g.sections...)
+		} else {
+			// A server's version is logged once, and a request that began in the window can end after it.
+			g.addEntry(g.servers, g.traces, g.notes)
 		}
 	}
 	g.current = entry{}
 }
 
+func (g *Gatherer) addEntry(to ...section) {
+	for _, s := range to {
+		s.addEntry(&g.current)
+	}
+}
+
 // Finish returns the report. The Gatherer must not be used afterwards.
 func (g *Gatherer) Finish() *Report {
-	r := &Report{Approximate: []string{}, zone: g.options.Zone}
+	r := &Report{
+		Filters:     append([]string{}, g.options.Flags...),
+		Approximate: []string{},
+		zone:        g.options.Zone,
+		isNarrowed:  g.options.Filter.IsSet(),
+	}
 	g.joiner.Finish()
 	g.waterfallJoin.finish()
+	if g.diagnosisJoiner != nil {
+		g.diagnosisJoiner.Finish()
+	}
 	if g.joiner.Overflowed {
 		r.approximate("slow_requests", "unattached_blocks", "long_running", "failed_requests", "throttled_requests",
-			"causes", "clients", "resources", "slow_webhooks", "failures", "stall_count", "stalls", "timeline")
+			"causes", "clients", "resources", "slow_webhooks", "failures", "stall_count", "stalls", "timeline", "profile")
 	}
 	for _, s := range g.sections {
 		s.fill(r)
 	}
+	g.incidents.explainWindow(r)
 	r.Findings = findings(r)
 	return r
 }

@@ -20,27 +20,30 @@ type IncidentList struct {
 // incidents hands the diagnosis all that it needs, which includes the entries of other components.
 type incidents struct {
 	ignoresEntries
+	// The diagnosis must see every request, so it takes them as a Joiner's observer, ahead of any filter.
+	ignoresRequests
 	diagnoser *diagnose.Diagnoser
+	window    filter.Window
+	// outside counts the incidents that are left out because of the window.
+	outside int64
 	// reported is the service that the report is on, or "" for the apiserver.
 	reported string
 	// current is reused from entry to entry.
 	current diagnose.Entry
 }
 
-func newIncidents(reported string) *incidents {
-	return &incidents{diagnoser: diagnose.New(), reported: reported}
+func newIncidents(reported string, window filter.Window) *incidents {
+	return &incidents{diagnoser: diagnose.New(), reported: reported, window: window}
 }
 
 // roleOf says what a service is to the apiserver. To report on a scheduler does not make it one.
 func (s *incidents) roleOf(service string) diagnose.Role {
+	role := diagnose.RoleOf(service)
 	isRenamed := service == s.reported && strings.Contains(service, "apiserver")
-	switch {
-	case embedsAPIServer(service):
-		return diagnose.Embedding
-	case service == "", service == attr.DefaultService, service == "apiserver", isRenamed:
+	if role == diagnose.Other && isRenamed {
 		return diagnose.APIServer
 	}
-	return diagnose.Other
+	return role
 }
 
 // addGroup takes the entries of one program.
@@ -62,8 +65,16 @@ func (s *incidents) addGroup(group *pipeline.Group, path string) {
 	s.current = diagnose.Entry{}
 }
 
-// addRequest takes a request of the service that is reported on.
-func (s *incidents) addRequest(r *request.Request) {
+// Joined announces a slow or failed request.
+func (s *incidents) Joined(_ *request.Request, part *request.Part, _ []request.Span) {
+	s.diagnoser.Expect(part.Interval)
+}
+
+// Merged changes nothing, because the diagnosis takes only settled requests.
+func (s *incidents) Merged(_, _ *request.Request) {}
+
+// Settled takes a request of the service that is reported on.
+func (s *incidents) Settled(r *request.Request) {
 	if s.roleOf(s.reported) != diagnose.Other {
 		s.diagnoser.AddRequest(r)
 	}
@@ -75,4 +86,42 @@ func (s *incidents) fill(r *Report) {
 	if diagnosis.Approximate {
 		r.approximate("incidents")
 	}
+	found := len(r.Incidents)
+	r.Incidents = slices.DeleteFunc(r.Incidents, func(incident diagnose.Incident) bool {
+		return !incident.Start.IsZero() && !s.window.Overlaps(intervalOf(&incident))
+	})
+	s.outside = int64(found - len(r.Incidents))
 }
+
+// intervalOf returns the zero value for an incident with no times.
+func intervalOf(incident *diagnose.Incident) clock.Interval {
+	if incident.Start.IsZero() {
+		return clock.Interval{}
+	}
+	return clock.Interval{Start: incident.Start.UnixNano(), End: incident.End.UnixNano()}
+}
+
+// explainWindow keeps a window that hides incidents, or that holds nothing, from reading as good news.
+func (s *incidents) explainWindow(r *Report) {
+	isEmpty := s.window.IsSet() && r.Entries == 0 && r.Profile.Count == 0
+	if s.outside == 0 {
+		if isEmpty && len(r.Incidents) == 0 {
+			r.Verdict = noEntryInWindow(r) + " Of the whole logs: " + r.Verdict
+		}
+		return
+	}
+	within := int64(len(r.Incidents))
+	limits := strings.TrimPrefix(r.Verdict, words.Plural(within+s.outside, "incident")+".")
+	outside := "The logs hold " + words.Plural(s.outside, "incident") + " outside the chosen time."
+	switch {
+	case within > 0:
+		r.Verdict = words.Plural(within, "incident") + ". " + outside + limits
+		r.Notes = slices.Insert(r.Notes, 0, outside)
+	case isEmpty:
+		r.Verdict = noEntryInWindow(r) + " " + outside
+	default:
+		r.Verdict = "No incident was found in the chosen time. " + outside + limits
+	}
+}
+
+func noEntryInWindow(r *Report) string { return "No entry of " + r.Service + " is in the chosen time." }

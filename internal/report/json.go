@@ -17,7 +17,18 @@ func (r *Report) WriteJSON(w io.Writer) error {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	for _, c := range string(encoded) + "\n" {
+	WriteJSONLine(out, encoded)
+	return out.Flush()
+}
+
+// WriteJSONLine writes encoded JSON with those escapes, and a line break. Any error is left in out.
+func WriteJSONLine(out *bufio.Writer, encoded []byte) {
+	defer out.WriteByte('\n') //nolint:errcheck // Flush returns the error.
+	if !slices.ContainsFunc(encoded, func(b byte) bool { return b > '~' }) {
+		_, _ = out.Write(encoded)
+		return
+	}
+	for _, c := range string(encoded) {
 		if c == '\n' || unicode.IsPrint(c) {
 			_, _ = out.WriteRune(c) // Flush returns the error.
 			continue
@@ -26,5 +37,4 @@ func (r *Report) WriteJSON(w io.Writer) error {
 			fmt.Fprintf(out, `\u%04x`, unit)
 		}
 	}
-	return out.Flush()
 }

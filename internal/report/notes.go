@@ -18,6 +18,9 @@ type notes struct {
 	ignoresRequests
 	joiner *request.Joiner
 	traces *traces
+	options *Options
+	// undecided counts the requests whose entries do not show what the filter asks for.
+	undecided int64
 
 	sawBlock     bool
 	sawAudit     bool
@@ -46,6 +49,11 @@ func (n *notes) fill(r *Report) {
 			r.Notes = append(r.Notes, note)
 		}
 	}
+	add(n.options.Filter.NarrowsRequests(),
+		"The filters choose requests. Incidents, errors and starts are still those of all clients.")
+	add(n.undecided > 0, UndecidedNote(n.undecided))
+	add(n.options.Slow != 0 && n.options.Slow < request.Slow && n.sawBlock && !n.sawAudit,
+		"The apiserver prints no Trace block for most requests under 500 ms. To see them all, add the audit log or use -v=3.")
 	add(len(r.Approximate) > 0, "Approximate, because the log passed a bound on memory: "+strings.Join(r.Approximate, ", ")+".")
 
 	showsNoRequest := r.SlowRequests == 0 && r.Entries > 0 && !n.sawBlock && !n.sawAudit
@@ -62,6 +70,12 @@ func (n *notes) fill(r *Report) {
 	add(r.UnattachedBlocks > 0,
 		words.Plural(r.UnattachedBlocks, "unattached block")+": background work, or part of a request that the log does not link it to.")
 	add(len(r.OtherServices) > 0, otherServicesNote(r.OtherServices))
+}
+
+// UndecidedNote says that a filter could not be applied to some requests.
+func UndecidedNote(requests int64) string {
+	return "Left out, because the entries do not show what the filters ask for: " + words.Plural(requests, "request") +
+		". Only audit events show a user, and a Trace block shows no status."
 }
 
 // otherServicesNote sets etcd apart, because the diagnosis reads its log although the figures do not count it.

@@ -14,7 +14,7 @@ func (r *Report) Headline() string {
 		return words.Plural(int64(len(r.Incidents)), "incident") + ", worst first"
 	case len(r.Incidents) == 1:
 		return "1 incident"
-	case r.Entries == 0 && !r.hasOnlyEtcdLog():
+	case r.Entries == 0 && !r.hasOnlyEtcdLog() && !r.isNarrowed:
 		return noEntriesFinding(r)
 	}
 	return cmp.Or(r.Verdict, "No incident was found.")

@@ -31,13 +31,15 @@ type Report struct {
 	WebhookList
 	ProblemList
 	History
-	Profile profile.Profile `json:"-"`
+	Profile profile.Profile `json:"profile"`
 	// Filters are the flags that narrowed the report, each with its value.
-	Filters []string `json:"-"`
+	Filters []string `json:"filters"`
 	// Approximate names the keys whose figures passed a bound.
 	Approximate []string `json:"approximate"`
 
 	zone *time.Location
+	// isNarrowed says that a filter has left out some requests or entries.
+	isNarrowed bool
 }
 
 // Count is how often a name was seen.

@@ -53,7 +53,7 @@ const leastStart = 16
 // drawProblem ends a row with its example. What it cuts is the middle, because the innermost reason comes last.
 func drawProblem(s *canvas, p report.Problem, row []cell) {
 	if len(p.ErrorTypes) > 1 && p.ErrorTypes[0].Name != event.OtherError { // One example would speak for causes that it does not show.
-		s.line(append(row, cell{text: words.Counts(p.ErrorTypes, 3), style: dim})...)
+		s.line(append(row, cell{text: listErrorTypes(p.ErrorTypes), style: dim})...)
 		return
 	}
 	example := terminal.Escape(p.Example)
@@ -74,4 +74,15 @@ func drawProblem(s *canvas, p report.Problem, row []cell) {
 		margin := []cell{indent, {width: row[1].width}}
 		s.wrap(margin, "… "+reason, dim)
 	}
+}
+
+// listErrorTypes puts words in place of the value that the semantic conventions give to an error with no type.
+func listErrorTypes(types []report.Count) string {
+	types = slices.Clone(types)
+	for i := range types {
+		if types[i].Name == event.OtherError {
+			types[i].Name = "other errors"
+		}
+	}
+	return words.Counts(types, 3)
 }

@@ -16,24 +16,24 @@ const (
 )
 
 // layout is how many rows each list gets below the incidents. A list with none is left out.
-type layout struct{ findings, stalls, slowest, spans, shares, webhooks, failures, problems, notes int }
+type layout struct{ findings, stalls, slowest, spans, shares, webhooks, failures, problems, notes, profile int }
 
 const all = math.MaxInt
 
 // layouts are tried in turn until one fits the screen.
 var layouts = []layout{
-	{all, 5, 5, 10, 5, 6, 3, 8, all},
-	{all, 4, 5, 8, 4, 5, 2, 6, all},
-	{all, 3, 4, 7, 4, 4, 2, 5, all},
-	{all, 3, 3, 6, 3, 4, 1, 4, all},
-	{all, 2, 3, 5, 3, 3, 1, 3, all},
-	{all, 2, 2, 4, 2, 2, 1, 3, all},
-	{all, 1, 1, 3, 2, 2, 1, 2, all},
-	{all, 0, 1, 3, 0, 2, 1, 2, all},
-	{all, 0, 1, 3, 0, 0, 0, 2, all},
-	{all, 0, 0, 0, 0, 0, 0, 2, all},
-	{all, 0, 0, 0, 0, 0, 0, 0, all},
-	{1, 0, 0, 0, 0, 0, 0, 0, all},
+	{all, 5, 5, 10, 5, 6, 3, 8, all, 5},
+	{all, 4, 5, 8, 4, 5, 2, 6, all, 4},
+	{all, 3, 4, 7, 4, 4, 2, 5, all, 4},
+	{all, 3, 3, 6, 3, 4, 1, 4, all, 3},
+	{all, 2, 3, 5, 3, 3, 1, 3, all, 3},
+	{all, 2, 2, 4, 2, 2, 1, 3, all, 3},
+	{all, 1, 1, 3, 2, 2, 1, 2, all, 3},
+	{all, 0, 1, 3, 0, 2, 1, 2, all, 3},
+	{all, 0, 1, 3, 0, 0, 0, 2, all, 3},
+	{all, 0, 0, 0, 0, 0, 0, 2, all, 3},
+	{all, 0, 0, 0, 0, 0, 0, 0, all, 0},
+	{1, 0, 0, 0, 0, 0, 0, 0, all, 0},
 	{notes: 1},
 	{},
 }
@@ -42,6 +42,7 @@ var layouts = []layout{
 func Write(w io.Writer, r *report.Report, columns int, colour bool) error {
 	opening := &canvas{width: min(max(columns, minColumns), maxColumns), colour: colour}
 	drawOpening(opening, r)
+	drawFilters(opening, r)
 	var figures *canvas
 	for _, rows := range layouts {
 		figures = &canvas{width: opening.width, colour: colour}
@@ -66,6 +67,7 @@ func drawFigures(s *canvas, r *report.Report, rows layout) {
 		s.line()
 		drawCoverage(s, r)
 	}
+	drawLoad(s, r, rows.profile)
 	drawStalls(s, r, rows.stalls)
 	drawSlowest(s, r, rows)
 	drawShares(s, r, rows.shares)
@@ -78,6 +80,13 @@ func drawFigures(s *canvas, r *report.Report, rows layout) {
 	}
 	for _, note := range notes {
 		s.paragraph(note, dim)
+	}
+}
+
+// drawFilters is part of the opening, so that no layout leaves it out.
+func drawFilters(s *canvas, r *report.Report) {
+	if len(r.Filters) > 0 {
+		s.paragraph("Filters: "+strings.Join(r.Filters, " "), yellow)
 	}
 }
 

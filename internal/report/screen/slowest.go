@@ -66,12 +66,14 @@ func drawWaterfall(s *canvas, t report.Trace, most int) {
 	order = first(order, most)
 	slices.Sort(order)
 	bars := s.width / 4
-	column := func(seconds float64) int { return int(math.Round((seconds - from) / (to - from) * float64(bars))) }
+	// A request can have no length at all.
+	whole := max(to-from, 1e-9)
+	column := func(seconds float64) int { return int(math.Round((seconds - from) / whole * float64(bars))) }
 	for _, i := range order {
 		span := t.Spans[i]
 		left := min(column(span.OffsetSeconds), bars-1)
 		right := max(column(span.OffsetSeconds+span.Seconds), left+1)
-		length := words.Seconds(span.Seconds)
+		length := Length(span.Seconds)
 		name := strings.Repeat("  ", min(span.Depth, 8)) + span.Name
 		if span.EndEstimated {
 			length = "~" + length

@@ -29,6 +29,6 @@ func drawWebhooks(s *canvas, r *report.Report, most int) {
 	names := widest(webhooks, s.width-len(gap), func(w report.Webhook) string { return w.Name })
 	outcomes := widest(webhooks, s.width, outcomesOf)
 	for _, w := range webhooks {
-		s.line(indent, cell{w.Name, causeStyles["webhook"], names}, cell{outcomesOf(w), plain, outcomes}, cell{text: words.Counts(w.ErrorTypes, 3), style: dim})
+		s.line(indent, cell{w.Name, causeStyles["webhook"], names}, cell{outcomesOf(w), plain, outcomes}, cell{text: listErrorTypes(w.ErrorTypes), style: dim})
 	}
 }

@@ -56,8 +56,16 @@ func (f *Filter) NarrowsRequests() bool {
 // IsSet reports whether the filter has any test.
 func (f *Filter) IsSet() bool { return f.Window.IsSet() || f.NarrowsRequests() }
 
+// HasAuditID reports whether an audit id is one of those that the filter asks for.
+func (f *Filter) HasAuditID(auditID string) bool {
+	return auditID != "" && slices.Contains(f.Traces, id.FromAudit(auditID))
+}
+
 // Judge tests a request, by the time at which it began.
 func (f *Filter) Judge(r *request.Request) Result {
+	if !f.IsSet() {
+		return Chosen
+	}
 	if !f.Window.Includes(r.Start) {
 		return Refused
 	}
