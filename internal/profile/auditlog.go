@@ -22,7 +22,7 @@ type auditLog struct {
 	arrivals int64
 	writers  Tally[volume]
 	// routine is by the fields of a rule that could drop the events, and objects by resource.
-	routine Counter
+	routine Tally[droppable]
 	objects Counter
 	key     key
 }
@@ -34,10 +34,24 @@ func (v *volume) add(size EventSize) {
 	v.bytes += size.Bytes
 }
 
+// droppable is the events that one rule would drop.
+type droppable struct {
+	bytes     int64
+	hasDenial bool
+}
+
+// weight keeps a rule that would hide denials from being suggested.
+func (d *droppable) weight() float64 {
+	if d.hasDenial {
+		return 0
+	}
+	return float64(d.bytes)
+}
+
 func newAuditLog() *auditLog {
 	return &auditLog{
 		writers: NewTally(maxTallied, func(v *volume) float64 { return float64(v.bytes) }),
-		routine: NewCounter(maxTallied),
+		routine: NewTally(maxTallied, (*droppable).weight),
 		objects: NewCounter(maxTallied),
 	}
 }
@@ -52,7 +66,9 @@ func (a *auditLog) add(c call, size EventSize) {
 		return
 	}
 	if isRoutine(c) {
-		*a.routine.rowOf(a.key.set(c.client, c.Verb, c.Group, c.Resource)) += size.Bytes
+		events := a.routine.rowOf(a.key.set(c.client, c.Verb, c.Group, c.Resource))
+		events.bytes += size.Bytes
+		events.hasDenial = events.hasDenial || isDenied(c.Status)
 	}
 	if size.ObjectBytes > 0 {
 		*a.objects.rowOf(a.key.set(c.Group, c.Resource)) += size.ObjectBytes
@@ -73,7 +89,7 @@ func (a *auditLog) answer(p *Profile) []string {
 	p.AuditLog.Writers = heaviestRows(&a.writers, maxRows, func(fields []string, v *volume) AuditWriter {
 		return AuditWriter{Subject: callSubject(fields), Events: v.events, Bytes: v.bytes}
 	})
-	savings := heaviestRows(&a.routine.Tally, 1, dropRule)
+	savings := heaviestRows(&a.routine, 1, dropRule)
 	savings = append(savings, heaviestRows(&a.objects.Tally, 1, metadataRule)...)
 	if a.arrivals > 0 {
 		savings = append(savings, Saving{Rule: "omitStages: [RequestReceived]", Bytes: a.arrivals})
@@ -84,13 +100,13 @@ func (a *auditLog) answer(p *Profile) []string {
 }
 
 // dropRule quotes each name, because it comes from the log. YAML reads Go's escapes.
-func dropRule(fields []string, bytes *int64) Saving {
+func dropRule(fields []string, events *droppable) Saving {
 	who := fmt.Sprintf("users: [%+q]", fields[0])
 	if fields[0] == kubelet {
 		who = `userGroups: ["system:nodes"]`
 	}
 	rule := fmt.Sprintf("- {level: None, %s, verbs: [%+q], resources: [{group: %+q, resources: [%+q]}]}", who, fields[1], fields[2], fields[3])
-	return Saving{Rule: rule, Bytes: *bytes}
+	return Saving{Rule: rule, Bytes: events.bytes}
 }
 
 func metadataRule(fields []string, bytes *int64) Saving {

@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"encoding/binary"
+	"net/http"
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
@@ -84,4 +85,8 @@ func isWrite(verb string) bool {
 // namesResource is false for a request such as /healthz, which has its path in place of a resource.
 func namesResource(r *request.Request) bool {
 	return r.Resource != "" && !strings.HasPrefix(r.Resource, "/")
+}
+
+func isDenied(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }

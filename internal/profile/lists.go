@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"net/http"
 	"strconv"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/apiurl"
@@ -30,12 +31,13 @@ const (
 )
 
 // lists finds the LISTs that cost most. A block does not show a request's parameters, so it alone does not count.
+// Nor does a LIST that was turned away, because nothing served it.
 type lists struct{ groups *Groups }
 
 func newLists() *lists { return &lists{groups: NewGroups(2 << 20)} }
 
 func (l *lists) add(c call) {
-	if c.Verb != "list" || !c.ShowsQuery() {
+	if c.Verb != "list" || !c.ShowsQuery() || isDenied(c.Status) || c.Status == http.StatusTooManyRequests {
 		return
 	}
 	query := listQuery{Query: c.Query}

@@ -2,13 +2,16 @@ package report
 
 import (
 	"cmp"
-	"strings"
+	"slices"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/diagnose"
 	"github.com/apiserverlog/apiserverlog/internal/format"
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/filter"
 )
 
 // Options say what to gather.
@@ -60,7 +63,7 @@ type Gatherer struct {
 	traces    *traces
 	// waterfallJoin adds to the traces what only another log shows.
 	waterfallJoin *waterfallJoin
-	notes     *notes
+	notes         *notes
 	// current is reused from entry to entry.
 	current entry
 }

@@ -2,12 +2,16 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/diagnose"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/filter"
+	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 
 // IncidentList is the incidents, worst first.

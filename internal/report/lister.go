@@ -8,6 +8,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 	"github.com/apiserverlog/apiserverlog/internal/request/filter"
+	"github.com/apiserverlog/apiserverlog/internal/request/id"
 )
 
 // These bound what is shown whole, because a client can send one audit id with any number of requests.
@@ -23,9 +24,11 @@ type Lister struct {
 	take    func(*request.Request, *KeptTrace)
 
 	// These are filled only if the filter names audit ids.
-	whole   map[*request.Request]*keptRequest
-	entries map[[16]byte][]keptEntry
-	settled []*keptRequest
+	traces        *traces
+	waterfallJoin *waterfallJoin
+	wholeCount    int
+	entries       map[[16]byte][]keptEntry
+	settled       []*keptRequest
 
 	summary ListSummary
 }
@@ -47,7 +50,8 @@ type ListSummary struct {
 // The trace is nil unless the filter names audit ids and Options.KeepEntries is set.
 func NewLister(options Options, take func(*request.Request, *KeptTrace)) *Lister {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
-	l := &Lister{options: options, take: take, whole: map[*request.Request]*keptRequest{}, entries: map[[16]byte][]keptEntry{}}
+	l := &Lister{options: options, take: take, traces: newTraces(true), entries: map[[16]byte][]keptEntry{}}
+	l.waterfallJoin = newWaterfallJoin(l.traces)
 	l.joiner = request.NewJoiner(listObserver{l})
 	l.joiner.ShowsAll = options.KeepEntries && len(options.Filter.Traces) > 0
 	return l
@@ -59,6 +63,7 @@ func (l *Lister) Add(batch *pipeline.Batch) {
 	if !l.joiner.ShowsAll {
 		return
 	}
+	l.waterfallJoin.addBatch(batch)
 	for _, group := range batch.Groups {
 		for i := range group.Entries {
 			l.addEntry(&group.Entries[i])
@@ -83,6 +88,7 @@ func (l *Lister) addEntry(e *pipeline.Entry) {
 // Finish hands on the requests that are still held. The Lister must not be used afterwards.
 func (l *Lister) Finish() ListSummary {
 	l.joiner.Finish()
+	l.waterfallJoin.finish()
 	for _, kept := range l.settled {
 		for _, e := range l.entries[kept.TraceID] {
 			if e.belongsTo(kept.Request) {
@@ -104,26 +110,29 @@ func (o listObserver) Joined(r *request.Request, part *request.Part, spans []req
 	if !o.joiner.ShowsAll {
 		return
 	}
-	if o.whole[r] == nil && len(o.whole) < maxWholeRequests {
-		o.whole[r] = &keptRequest{Request: r}
+	kept := o.traces.find(r)
+	if kept == nil && o.wholeCount < maxWholeRequests {
+		kept = &keptRequest{Request: r}
+		o.traces.byTrace[r.TraceID] = append(o.traces.byTrace[r.TraceID], kept)
+		o.wholeCount++
 	}
-	if kept := o.whole[r]; kept != nil {
+	if kept != nil {
 		kept.addPart(part, spans)
 	}
 }
 
 func (o listObserver) Merged(alone, into *request.Request) {
-	from := o.whole[alone]
+	from := o.traces.find(alone)
 	if from == nil {
 		return
 	}
-	delete(o.whole, alone)
-	if to := o.whole[into]; to != nil {
-		to.waterfalls = slices.Concat(to.waterfalls, from.waterfalls)
+	to := o.traces.find(into)
+	if to == nil {
+		from.Request = into
 		return
 	}
-	from.Request = into
-	o.whole[into] = from
+	to.waterfalls = slices.Concat(to.waterfalls, from.waterfalls)
+	o.traces.byTrace[alone.TraceID] = slices.DeleteFunc(o.traces.byTrace[alone.TraceID], func(kept *keptRequest) bool { return kept == from })
 }
 
 func (o listObserver) Settled(r *request.Request) {
@@ -142,7 +151,7 @@ func (o listObserver) Settled(r *request.Request) {
 		return
 	}
 	o.summary.Chosen++
-	if kept := o.whole[r]; kept != nil {
+	if kept := o.traces.find(r); kept != nil {
 		o.settled = append(o.settled, kept)
 	} else {
 		o.take(r, nil)

@@ -16,8 +16,8 @@ const blocksNeedVerbosity = 31
 // notes finds what a reader must know to trust the figures.
 type notes struct {
 	ignoresRequests
-	joiner *request.Joiner
-	traces *traces
+	joiner  *request.Joiner
+	traces  *traces
 	options *Options
 	// undecided counts the requests whose entries do not show what the filter asks for.
 	undecided int64

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -85,8 +86,8 @@ func objectiveSentence(r *report.Report) string {
 		return "Kubernetes's latency objective, which leaves out webhook and queue time, was met."
 	case profile.Missed:
 		worst := o.Misses[0]
-		return fmt.Sprintf("Kubernetes's latency objective was missed in %s of %s, most by %s %s.",
-			words.Number(o.MissedWindows), words.Plural(o.Windows, "5-minute window"), worst.Verb, worst.Resource)
+		return fmt.Sprintf("Kubernetes's latency objective was missed, most by %s %s in the 5 minutes from %s.",
+			worst.Verb, worst.Resource, strings.TrimSuffix(r.Clock(worst.Start), ":00.00"))
 	}
 	return "These logs cannot show whether Kubernetes's latency objective was met."
 }

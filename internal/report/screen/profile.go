@@ -9,6 +9,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/profile"
 	"github.com/apiserverlog/apiserverlog/internal/report"
+	"github.com/apiserverlog/apiserverlog/internal/report/terminal"
 	"github.com/apiserverlog/apiserverlog/internal/words"
 )
 

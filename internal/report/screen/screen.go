@@ -4,6 +4,7 @@ package screen
 import (
 	"io"
 	"math"
+	"strings"
 
 	"github.com/apiserverlog/apiserverlog/internal/report"
 	"github.com/apiserverlog/apiserverlog/internal/words"

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/match"
 
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/id"
 )
 
 // Filter chooses the requests that pass all of its tests. The zero value chooses all. It has no state.
