@@ -23,6 +23,8 @@ processors:
 
 connectors:
   apiserver_spans:
+    join:
+      enabled: ${env:JOIN_ETCD_SPANS:-false} # holds spans in memory, where a crash loses them
   apiserver_incidents:
 
 exporters:
