@@ -1,6 +1,7 @@
 # promtool test rules deploy/prometheus/rules_test.yaml
 rule_files: [rules.yaml]
 evaluation_interval: 1m
+group_eval_order: [apiserver-incidents, apiserver-log]
 
 tests:
   - name: the first failure of a webhook fires, and the alert ends five minutes later
@@ -90,3 +91,78 @@ tests:
               summary: The apiserver is refusing credentials.
               description: "Failures in 5 minutes: 20. Search the logs for the event apiserver.authentication.failed."
       - {alertname: ApiserverAuthenticationFailures, eval_time: 16m}
+
+  - name: an open incident fires with its next step, outlasts a failed scrape, and ends with the incident
+    interval: 1m
+    input_series:
+      - series: apiserver_incidents_open{instance="a", apiserver_incident_kind="etcd.disk"}
+        values: 0 0 1 stale 1 0 0
+      - series: apiserver_incidents_open{instance="b", apiserver_incident_kind="etcd.disk"}
+        values: 0x6
+    alert_rule_test:
+      - {alertname: ApiserverEtcdDiskSlow, eval_time: 1m}
+      - alertname: ApiserverEtcdDiskSlow
+        eval_time: 2m
+        exp_alerts: &slow_disk
+          - exp_labels: {severity: critical, instance: a, apiserver_incident_kind: etcd.disk}
+            exp_annotations:
+              summary: etcd's disk is slow.
+              next_step: Test the disk with fio, look for other writers on it, and give etcd a disk of its own.
+              description: >-
+                The log record apiserver.incident.started with apiserver.incident.kind=etcd.disk
+                says what broke, who caused it and who suffered.
+      - {alertname: ApiserverEtcdDiskSlow, eval_time: 3m, exp_alerts: *slow_disk}
+      - {alertname: ApiserverEtcdDiskSlow, eval_time: 5m}
+
+  - name: each kind of incident fires its own alert, and none fires while no incident is open
+    interval: 1m
+    input_series:
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="client.overload"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="apf.throttling"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="client.retry_loop"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="authentication.failing"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="clock.skew"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="etcd.disk"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="etcd.network"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="etcd.leader"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="etcd.quota"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="etcd.unreachable"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="etcd.slow"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="datastore.slow"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="webhook.slow"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="webhook.failing"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="apiservice.unavailable"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="egress.failing"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="encryption.failing"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="watch_cache.unready"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="eviction.blocked"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="audit.loss"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="server.failed"}', values: 0 1}
+      - {series: 'apiserver_incidents_open{apiserver_incident_kind="unexplained"}', values: 0 1}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 0m}
+      - expr: count by (alertname, apiserver_incident_kind) (ALERTS{alertstate="firing"})
+        eval_time: 1m
+        exp_samples:
+          - {labels: '{alertname="ApiserverClientOverload", apiserver_incident_kind="client.overload"}', value: 1}
+          - {labels: '{alertname="ApiserverThrottling", apiserver_incident_kind="apf.throttling"}', value: 1}
+          - {labels: '{alertname="ApiserverClientRetryLoop", apiserver_incident_kind="client.retry_loop"}', value: 1}
+          - {labels: '{alertname="ApiserverAuthenticationFailing", apiserver_incident_kind="authentication.failing"}', value: 1}
+          - {labels: '{alertname="ApiserverClockSkew", apiserver_incident_kind="clock.skew"}', value: 1}
+          - {labels: '{alertname="ApiserverEtcdDiskSlow", apiserver_incident_kind="etcd.disk"}', value: 1}
+          - {labels: '{alertname="ApiserverEtcdNetwork", apiserver_incident_kind="etcd.network"}', value: 1}
+          - {labels: '{alertname="ApiserverEtcdLeaderLost", apiserver_incident_kind="etcd.leader"}', value: 1}
+          - {labels: '{alertname="ApiserverEtcdQuotaExceeded", apiserver_incident_kind="etcd.quota"}', value: 1}
+          - {labels: '{alertname="ApiserverEtcdUnreachable", apiserver_incident_kind="etcd.unreachable"}', value: 1}
+          - {labels: '{alertname="ApiserverWaitingOnEtcd", apiserver_incident_kind="etcd.slow"}', value: 1}
+          - {labels: '{alertname="ApiserverDatastoreSlow", apiserver_incident_kind="datastore.slow"}', value: 1}
+          - {labels: '{alertname="ApiserverWebhookSlow", apiserver_incident_kind="webhook.slow"}', value: 1}
+          - {labels: '{alertname="ApiserverWebhookFailing", apiserver_incident_kind="webhook.failing"}', value: 1}
+          - {labels: '{alertname="ApiserverAPIServiceUnavailable", apiserver_incident_kind="apiservice.unavailable"}', value: 1}
+          - {labels: '{alertname="ApiserverEgressFailing", apiserver_incident_kind="egress.failing"}', value: 1}
+          - {labels: '{alertname="ApiserverEncryptionFailing", apiserver_incident_kind="encryption.failing"}', value: 1}
+          - {labels: '{alertname="ApiserverWatchCacheUnready", apiserver_incident_kind="watch_cache.unready"}', value: 1}
+          - {labels: '{alertname="ApiserverEvictionBlocked", apiserver_incident_kind="eviction.blocked"}', value: 1}
+          - {labels: '{alertname="ApiserverAuditLoss", apiserver_incident_kind="audit.loss"}', value: 1}
+          - {labels: '{alertname="ApiserverFailed", apiserver_incident_kind="server.failed"}', value: 1}
+          - {labels: '{alertname="ApiserverUnexplainedTrouble", apiserver_incident_kind="unexplained"}', value: 1}

@@ -9,10 +9,10 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/format"
 )
 
-// The receiver has up to 16 batches of a file on their way at once.
+// The receiver has dozens of batches on their way at once.
 const (
 	maxHeldBatches = 256
-	maxHeldEntries = 20_000
+	maxHeldEntries = 40_000
 	maxHeldBytes   = 16 << 20
 	// lineSpacing thins out a run of HTTP lines. As entries they show only that the server ran.
 	lineSpacing = 100 * time.Millisecond
