@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package e2e runs the collector among real programs: etcd, kube-apiserver, Jaeger and VictoriaLogs.
+// Package e2e runs the collector among real programs: etcd, kube-apiserver, Jaeger, VictoriaLogs and Prometheus.
 package e2e
 
 import (
@@ -51,34 +51,63 @@ type cluster struct {
 	url, token    string
 	client        *http.Client
 	log, auditLog string
+	// tokens is the apiserver's file of users.
+	tokens string
 	// ownSpans are those that the apiserver itself exports.
 	ownSpans *harness.Output
 }
 
+// startCluster starts an apiserver that logs and traces every request.
 func startCluster(t *testing.T) *cluster {
-	logs, address, tracing := t.TempDir(), harness.Address(t), harness.Address(t)
+	c := newCluster(t)
+	tracing := harness.Address(t)
+	c.ownSpans = &harness.Output{}
+	harness.Serve(t, tracing, c.ownSpans)
+	etcd, etcdFlags := etcdOnLoopback(t, t.TempDir())
+	c.etcd = harness.Start(t, nil, program(t, "etcd"), etcdFlags...)
+	awaitOK(t, etcd+"/health")
+	c.startAPIServer(t, etcd, nil, "-v=3", "--tracing-config-file="+tempFile(t, fmt.Sprintf(tracingConfig, tracing)))
+	return c
+}
+
+func newCluster(t *testing.T) *cluster {
+	logs := t.TempDir()
 	c := &cluster{
-		identity: newIdentity(t), url: "https://" + address, token: rand.Text(), ownSpans: &harness.Output{},
+		identity: newIdentity(t), url: "https://" + harness.Address(t), token: rand.Text(),
 		log: filepath.Join(logs, "apiserver.log"), auditLog: filepath.Join(logs, "audit.log"),
 	}
 	c.client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: c.identity.tls, ForceAttemptHTTP2: true}}
-	harness.Serve(t, tracing, c.ownSpans)
+	c.tokens = c.token + ",admin,1,system:masters\n"
+	return c
+}
 
-	etcd, peer := "http://"+harness.Address(t), "http://"+harness.Address(t)
-	c.etcd = harness.Start(t, nil, program(t, "etcd"), "--data-dir", t.TempDir(), "--logger", "zap",
-		"--listen-client-urls", etcd, "--advertise-client-urls", etcd,
-		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
-	awaitOK(t, etcd+"/health")
+// etcdOnLoopback returns the URL and the flags of a lone member.
+func etcdOnLoopback(t *testing.T, dataDir string) (url string, flags []string) {
+	url = "http://" + harness.Address(t)
+	peer := "http://" + harness.Address(t)
+	return url, []string{
+		"--data-dir", dataDir, "--logger", "zap", "--listen-client-urls", url, "--advertise-client-urls", url,
+		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default=" + peer,
+	}
+}
 
-	harness.Start(t, []string{"TZ=UTC"}, "sh", "-c", `exec "$@" >"$0" 2>&1`, c.log, program(t, "kube-apiserver"), "-v=3",
-		"--etcd-servers="+etcd, "--bind-address=127.0.0.1", "--secure-port="+harness.Port(address),
+// startLogging runs a command whose output goes to a file.
+func startLogging(t *testing.T, log string, env []string, command ...string) *harness.Process {
+	return harness.Start(t, append([]string{"TZ=UTC"}, env...), "sh", append([]string{"-c", `exec "$@" >"$0" 2>&1`, log}, command...)...)
+}
+
+func (c *cluster) startAPIServer(t *testing.T, etcd string, env []string, flags ...string) {
+	command := []string{
+		program(t, "kube-apiserver"),
+		"--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--secure-port=" + harness.Port(strings.TrimPrefix(c.url, "https://")),
 		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24",
-		"--tls-cert-file="+c.identity.certFile, "--tls-private-key-file="+c.identity.keyFile,
-		"--service-account-key-file="+c.identity.keyFile, "--service-account-signing-key-file="+c.identity.keyFile,
-		"--service-account-issuer="+c.url, "--authorization-mode=RBAC",
-		"--token-auth-file="+tempFile(t, c.token+",admin,1,system:masters\n"),
-		"--tracing-config-file="+tempFile(t, fmt.Sprintf(tracingConfig, tracing)),
-		"--audit-policy-file="+tempFile(t, auditPolicy), "--audit-log-path="+c.auditLog)
+		"--tls-cert-file=" + c.identity.certFile, "--tls-private-key-file=" + c.identity.keyFile,
+		"--service-account-key-file=" + c.identity.keyFile, "--service-account-signing-key-file=" + c.identity.keyFile,
+		"--service-account-issuer=" + c.url, "--authorization-mode=RBAC",
+		"--token-auth-file=" + tempFile(t, c.tokens),
+		"--audit-policy-file=" + tempFile(t, auditPolicy), "--audit-log-path=" + c.auditLog,
+	}
+	startLogging(t, c.log, env, append(command, flags...)...)
 	ready := assert.EventuallyWithT(t, func(t *assert.CollectT) {
 		c.call(t, http.MethodGet, "/readyz", "", http.StatusOK)
 		c.call(t, http.MethodGet, "/api/v1/namespaces/default", "", http.StatusOK)
@@ -87,7 +116,6 @@ func startCluster(t *testing.T) *cluster {
 		log := readFile(t, c.log)
 		t.Fatalf("kube-apiserver printed:\n%s", log[max(len(log)-3000, 0):])
 	}
-	return c
 }
 
 // exchange is a request as its client saw it.
