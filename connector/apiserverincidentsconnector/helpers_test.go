@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/processor/processortest"
 
 	"github.com/apiserverlog/apiserverlog/connector/apiserverincidentsconnector/internal/metadata"
 	"github.com/apiserverlog/apiserverlog/internal/diagnose"
@@ -27,6 +28,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/otlp/describe"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/processor/apiserverlogprocessor"
 )
 
 // These tests run in a synctest bubble, whose clock starts in the year 2000 and moves only when all its goroutines wait.
@@ -183,12 +185,43 @@ func (c *bothOutputs) everOpen() []string {
 func read(t testing.TB, path string) (batches []plog.Logs) {
 	inputs, err := input.Find([]string{path}, nil)
 	require.NoError(t, err)
-	_, err = otlp.Convert(t.Context(), pipeline.Source{Inputs: inputs}, record.Options{}, func(batch otlp.Batch) error {
+	_, err = otlp.Convert(t.Context(), pipeline.Source{Inputs: inputs}, record.Options{KeepOriginal: true}, func(batch otlp.Batch) error {
 		batches = append(batches, batch.Logs)
 		return nil
 	})
 	require.NoError(t, err)
 	return batches
+}
+
+// countRoutine gives the audit events of a file to the processor again, with routine_requests: count.
+func countRoutine(t testing.TB, file []plog.Logs) []plog.Logs {
+	records := logtest.Gather(file, nil).Records
+	if len(records) == 0 || records[0].EventName() != attr.EventAudit {
+		return file
+	}
+	factory := apiserverlogprocessor.NewFactory()
+	cfg := factory.CreateDefaultConfig().(*apiserverlogprocessor.Config)
+	cfg.RoutineRequests = "count"
+	var sink consumertest.LogsSink
+	processor, err := factory.CreateLogs(t.Context(), processortest.NewNopSettings(factory.Type()), cfg, &sink)
+	require.NoError(t, err)
+	require.NoError(t, processor.Start(t.Context(), componenttest.NewNopHost()))
+	for chunk := range slices.Chunk(records, 100) {
+		lines := plog.NewLogs()
+		resource := lines.ResourceLogs().AppendEmpty()
+		chunk[0].Resource.CopyTo(resource.Resource().Attributes())
+		scope := resource.ScopeLogs().AppendEmpty()
+		for _, r := range chunk {
+			scope.LogRecords().AppendEmpty().Body().SetStr(describe.TextOf(r.Attributes(), attr.Original))
+		}
+		require.NoError(t, processor.ConsumeLogs(t.Context(), lines))
+	}
+	require.NoError(t, processor.Shutdown(t.Context()))
+	return sink.AllLogs()
+}
+
+func hasSummary(batches []plog.Logs) bool {
+	return slices.ContainsFunc(logtest.Gather(batches, nil).Records, func(r logtest.Record) bool { return r.EventName() == attr.EventSummary })
 }
 
 // split makes a batch of each poll's records, as a receiver does that follows the file.

@@ -31,11 +31,15 @@ type recording struct {
 func readRecording(t testing.TB, folder string) *recording {
 	r := &recording{name: nameOf(folder), paths: glob(t, filepath.Join(folder, "*.log*"))}
 	require.NoError(t, json.Unmarshal([]byte(logtest.Read(t, filepath.Join(folder, "truth.json"))), r))
+	r.read(t)
+	return r
+}
+
+func (r *recording) read(t testing.TB) {
 	for _, path := range r.paths {
 		r.files = append(r.files, read(t, path))
 	}
 	r.reported = toldBy(logtest.Report(t, 0, r.paths...).Incidents)
-	return r
 }
 
 func nameOf(folder string) string {
@@ -74,6 +78,7 @@ func checkRecordings(t *testing.T, truthFiles []string) {
 			r := readRecording(t, folder)
 			inBubble(t, "backlog", r.checkBacklog)
 			inBubble(t, "twice", r.checkRepeats)
+			inBubble(t, "routine requests counted", r.checkCounted)
 			inBubble(t, "followed", func(t *testing.T) { r.checkFollowed(t, 300*time.Millisecond) })
 			inBubble(t, "replayed at its own speed", func(t *testing.T) { r.checkFollowed(t, 5*time.Hour) })
 		})
@@ -115,6 +120,18 @@ func (r *recording) checkAsBacklog(t *testing.T, files [][]plog.Logs) {
 func (r *recording) checkRepeats(t *testing.T) {
 	time.Sleep(time.Until(r.began().Add(time.Hour)))
 	r.checkAsBacklog(t, slices.Concat(r.files, [][]plog.Logs{interleave(r.files...)}))
+}
+
+func (r *recording) checkCounted(t *testing.T) {
+	time.Sleep(time.Until(r.began().Add(time.Hour)))
+	var counted [][]plog.Logs
+	for _, file := range r.files {
+		counted = append(counted, countRoutine(t, file))
+	}
+	require.True(t, hasSummary(slices.Concat(counted...)))
+	r.checkAsBacklog(t, counted)
+	// An agent can change its mode when it restarts, and then repeat its last entries.
+	r.checkAsBacklog(t, slices.Concat(counted, r.files))
 }
 
 func (r *recording) checkFollowed(t *testing.T, delay time.Duration) {
@@ -161,9 +178,22 @@ var revisedKinds = map[string][]string{
 	"v1.37.2/etcd-slow-network": {"etcd.slow"},
 }
 
+// These logs have Trace blocks and HTTP lines, in every format.
+func TestVerboseLogsGiveTheReportsIncidents(t *testing.T) {
+	for _, log := range glob(t, logtest.Testdata("recorded/*.log")) {
+		r := &recording{paths: []string{log}}
+		if name, isOracle := strings.CutSuffix(log, "oracle.log"); isOracle {
+			r.paths = append(r.paths, name+"oracle.audit.jsonl")
+		}
+		r.read(t)
+		inBubble(t, filepath.Base(log), r.checkBacklog)
+	}
+}
+
 func TestExcerptsGiveTheReportsIncidents(t *testing.T) {
 	for _, path := range glob(t, logtest.Testdata("excerpts/*")) {
-		r := &recording{files: [][]plog.Logs{read(t, path)}, reported: toldBy(logtest.Report(t, 0, path).Incidents)}
+		r := &recording{paths: []string{path}}
+		r.read(t)
 		require.NotEmpty(t, r.reported)
 		inBubble(t, filepath.Base(path), func(t *testing.T) { r.checkAsBacklog(t, r.files) })
 	}
