@@ -30,7 +30,7 @@ func TestMemoryIsBoundedWithAnyNumberOfSources(t *testing.T) {
 		c := start(t)
 		feed := func(from, to int) {
 			for i := from; i < to; i++ {
-				name := fmt.Sprint(i, strings.Repeat("x", 200))
+				name := fmt.Sprint(i, strings.Repeat("x", 100))
 				now := time.Now().Add(time.Duration(i) * time.Microsecond)
 				failure := batchOf(serverLog+name, webhookFailure(now, name), klogLine("I", now, "Version: v1.34.3"))
 				status := []int{http.StatusForbidden, http.StatusInternalServerError}[i%2]

@@ -46,6 +46,7 @@ func (k *clientOverload) find(a *analysis) (findings []*finding) {
 // findHeavySpells returns the longest spells first, up to a bound.
 func findHeavySpells(l *load) []heavySpell {
 	const maxSpells = 200
+	heavyCalls := callsOfHeavyClients(l)
 	byClient := map[client][]cell{}
 	seconds := 0
 	for _, index := range l.sorted() {
@@ -53,13 +54,10 @@ func findHeavySpells(l *load) []heavySpell {
 		if len(cells) > 0 {
 			seconds++
 		}
-		sums := map[client]cell{}
-		for c, one := range cells {
-			sum := sums[c.client]
-			sum.merge(&cell{busy: one.busy, during: one.during})
-			sums[c.client] = sum
+		if len(heavyCalls) == 0 {
+			continue
 		}
-		for who, sum := range sums {
+		for who, sum := range sumByClient(cells, func(c *call) bool { return heavyCalls[c] }) {
 			byClient[who] = append(byClient[who], sum)
 		}
 	}
@@ -73,6 +71,51 @@ func findHeavySpells(l *load) []heavySpell {
 		return cmp.Or(cmp.Compare(b.Length(), a.Length()), cmp.Compare(a.Start, b.Start), cmp.Compare(a.name(), b.name()))
 	})
 	return spells[:min(len(spells), maxSpells)]
+}
+
+// callsOfHeavyClients returns the calls of the clients that were heavy in any second. Most clients never are.
+func callsOfHeavyClients(l *load) map[*call]bool {
+	isHeavy := map[client]bool{}
+	for _, s := range l.seconds {
+		for _, who := range s.heavyClients() {
+			isHeavy[who] = true
+		}
+	}
+	calls := map[*call]bool{}
+	for _, c := range l.calls {
+		if isHeavy[c.client] {
+			calls[c] = true
+		}
+	}
+	return calls
+}
+
+// heavyClients keeps its answer, because a live diagnosis asks about the same seconds again and again.
+func (s *second) heavyClients() []client {
+	if s.heavyIsKnown {
+		return s.heavy
+	}
+	s.heavy = nil
+	s.heavyIsKnown = true
+	for who, sum := range sumByClient(s.cells, func(*call) bool { return true }) {
+		if sum.busy.Seconds() >= heavyInFlight {
+			s.heavy = append(s.heavy, who)
+		}
+	}
+	return s.heavy
+}
+
+// sumByClient sums up the times of the calls that match.
+func sumByClient(cells map[*call]*cell, matches func(*call) bool) map[client]cell {
+	sums := map[client]cell{}
+	for c, one := range cells {
+		if matches(c) {
+			sum := sums[c.client]
+			sum.merge(&cell{busy: one.busy, during: one.during})
+			sums[c.client] = sum
+		}
+	}
+	return sums
 }
 
 // heavySpellsOf takes, in order, the seconds in which a client called, out of a number of seconds in all.

@@ -110,6 +110,9 @@ type second struct {
 	// harm is nil if there was none, and cells is nil if they have been dropped to make room.
 	harm  *harm
 	cells map[*call]*cell
+	// heavy is what heavyClients has returned, if no cell has changed since.
+	heavy        []client
+	heavyIsKnown bool
 }
 
 // load keeps the calls of every client second by second. retention.go bounds it.
@@ -234,6 +237,7 @@ func (l *load) addToCell(s *second, r *request.Request, during clock.Interval, i
 		s.cells[c] = into
 		l.cells++
 	}
+	s.heavyIsKnown = false
 	into.count++
 	into.busy += during.Length()
 	into.during.Include(during.Start)

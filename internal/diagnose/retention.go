@@ -46,6 +46,7 @@ func (l *load) makeRoom() {
 			}
 		default:
 			s.cells = nil
+			s.heavy = nil
 			l.lostDetail = l.lostDetail || s.harm != nil
 		}
 	}

@@ -60,7 +60,6 @@ type sources struct {
 	hasFollowed bool
 }
 
-// of makes room for a new source by dropping the one that has been silent longest.
 func (all *sources) of(origin Origin) *source {
 	names := [...]*string{&origin.File, &origin.Host, &origin.Service}
 	for _, name := range names {
@@ -73,8 +72,7 @@ func (all *sources) of(origin Origin) *source {
 		all.byOrigin = map[Origin]*source{}
 	}
 	if len(all.byOrigin) == maxSources {
-		stalest := slices.MinFunc(slices.Collect(maps.Values(all.byOrigin)), func(a, b *source) int { return a.heardAt.Compare(b.heardAt) })
-		delete(all.byOrigin, stalest.Origin)
+		all.dropStalerHalf()
 	}
 	for _, name := range names {
 		*name = strings.Clone(*name)
@@ -82,6 +80,14 @@ func (all *sources) of(origin Origin) *source {
 	added := &source{Origin: origin}
 	all.byOrigin[origin] = added
 	return added
+}
+
+// dropStalerHalf drops the sources that have been silent longest.
+func (all *sources) dropStalerHalf() {
+	byAge := slices.SortedFunc(maps.Values(all.byOrigin), func(a, b *source) int { return a.heardAt.Compare(b.heardAt) })
+	for _, stale := range byAge[:len(byAge)/2] {
+		delete(all.byOrigin, stale.Origin)
+	}
 }
 
 // advance notes that a batch has arrived. latest is its last time, or 0 if it has none.
