@@ -26,8 +26,8 @@ var (
 	placeholders = regexp.MustCompile(`%[-+#\d.\[\]*]*[a-zA-Z]|\\[a-zA-Z]`)
 	// likelyName matches words that upstream has as examples, or hardly ever logs, and that people choose as names.
 	likelyName = regexp.MustCompile(`^((acme|example|foo|bar)(\..*)?|my[-_.].*|production|dev|ci|hr|legal|mail|payment|platform|tenant|monitoring|.*\.com)$`)
-	twoWords = regexp.MustCompile(`^[a-z]+ [a-z]+`)
-	plainWord    = regexp.MustCompile(`^[a-z][a-z0-9._-]{0,63}$`)
+	twoWords   = regexp.MustCompile(`^[a-z]+ [a-z]+`)
+	plainWord  = regexp.MustCompile(`^[a-z][a-z0-9._-]{0,63}$`)
 )
 
 // collector gathers the words of Go source, in lower case.
