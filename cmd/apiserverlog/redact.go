@@ -111,6 +111,8 @@ func (r *redaction) apply(figures *report.Report, copyOf func(*redact.Redactor, 
 	r.redactor.Allow(figures.Timezone)
 	redacted := copyOf(r.redactor, figures)
 	redacted.Notes = append(redacted.Notes, redactedNote)
+	// A pseudonym can be looked up as soon as it is shown. The table is saved again at the end, which reports a failure.
+	_ = r.saveTable()
 	return redacted
 }
 

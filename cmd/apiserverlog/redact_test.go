@@ -106,17 +106,23 @@ func checkRedaction(t *testing.T, paths ...string) {
 
 	log := textOf(t, paths...)
 	names := namesIn(log)
+	shown := map[string]bool{}
 	for _, w := range wordOfOutput.FindAllString(redacted.text, -1) {
-		assert.False(t, names[w], "%s is shown", w)
-		delete(names, w)
+		shown[w] = true
+	}
+	for name := range names {
+		assert.False(t, shown[name], "%s is shown", name)
 	}
 	assert.NotContains(t, redacted.text, filepath.Dir(paths[0]))
 
 	// A word that was replaced and is not the log's was taken from one of the report's own sentences.
 	decoded, _ := url.PathUnescape(strings.Join(regexp.MustCompile(`\S*%3D\S*`).FindAllString(log, -1), " "))
 	given := strings.ToLower(log + decoded + strings.Join(paths, " ") + os.TempDir())
-	for _, row := range regexp.MustCompile(`(?m)^(?:name|host)-\d+\t(".*")$`).FindAllStringSubmatch(logtest.Read(t, table), -1) {
-		name, err := strconv.Unquote(row[1])
+	for _, row := range regexp.MustCompile(`(?m)^((?:name|host)-\d+)\t(".*")$`).FindAllStringSubmatch(logtest.Read(t, table), -1) {
+		if !shown[row[1]] {
+			continue
+		}
+		name, err := strconv.Unquote(row[2])
 		require.NoError(t, err)
 		// The report joins a resource to its API group.
 		resource, group, _ := strings.Cut(strings.ToLower(name), ".")

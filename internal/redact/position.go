@@ -13,6 +13,8 @@ type position struct {
 	beforePrevious piece
 	// gap is the punctuation since the previous word, without backslashes.
 	gap string
+	// followsFlag says that the previous word is a command's flag.
+	followsFlag bool
 	// rest is the text after the word.
 	rest string
 }
@@ -45,9 +47,20 @@ func (p *position) expectedKind() kind {
 	case ` "`, ` '`:
 		return p.kindInQuotes()
 	case " ":
-		if p.previous.text == "lookup" && (strings.HasPrefix(p.rest, " on ") || strings.HasPrefix(p.rest, ": no such")) {
-			return host
-		}
+		return p.kindAfterSpace()
+	}
+	return harmless
+}
+
+// kindAfterSpace reads commands, and the errors of a DNS lookup.
+func (p *position) kindAfterSpace() kind {
+	switch {
+	case p.followsFlag && p.previous.text == "n":
+		return namespace
+	case p.followsFlag:
+		return kindOfKey(p.previous.text)
+	case p.previous.text == "lookup" && (strings.HasPrefix(p.rest, " on ") || strings.HasPrefix(p.rest, ": no such")):
+		return host
 	}
 	return harmless
 }

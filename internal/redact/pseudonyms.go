@@ -36,8 +36,9 @@ const (
 // is no function of its name, so a reader has nothing to test a guess against.
 type pseudonyms struct {
 	byName map[string]string
-	// inOrder holds the names.
+	// inOrder holds the names, and saved counts those at its start that are in the table.
 	inOrder []string
+	saved   int
 	last    map[kind]int
 	// isFull says that new names get no number, and are not kept.
 	isFull bool

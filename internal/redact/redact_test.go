@@ -50,6 +50,7 @@ func TestNamesAreFoundWithoutHavingBeenLearnt(t *testing.T) {
 	f("no such host stor… and …0.3.4 failed", "no such host … and … failed")
 	f("got [104 117 110 116 101 114 50 33]", "got [name-1]")
 	f("v1.30.4-eks-a737599 v1beta1.custom.acme.io acme.k8s.io", "v1.30.4-name-1 v1beta1.host-1 host-2")
+	f("kubectl -n storage get pods --user admin", "kubectl -n namespace-1 get pods --user user-1")
 	f("user-1 is mark@example.com", "name-1 is user-1")
 }
 

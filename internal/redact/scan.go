@@ -62,7 +62,7 @@ func (s *scanner) scan(text string, yield func(piece) bool) (more bool) {
 		p, isWord := s.next(text)
 		text = text[len(p.text):]
 		if isWord {
-			s.position = position{previous: p, beforePrevious: s.previous}
+			s.position = position{previous: p, beforePrevious: s.previous, followsFlag: strings.HasSuffix(s.gap, "-")}
 		} else if p.text != `\` {
 			s.gap = s.gap[max(len(s.gap)-longestGap, 0):] + p.text
 		}
@@ -151,6 +151,9 @@ func (s *scanner) judge(w string) piece {
 
 // isPrivateAs reports whether a word that stands where a name does must be replaced.
 func (s *scanner) isPrivateAs(w string, expected kind) bool {
+	if s.followsFlag && isOwnPair(s.previous.text, w) {
+		return false // A sentence speaks of the flag.
+	}
 	if expected == namespace {
 		isSubresource := s.gap == "/" && (w == "status" || w == "finalize") && !strings.HasPrefix(s.rest, "/")
 		return !builtInNamespaces[w] && !isSubresource

@@ -13,7 +13,7 @@ import (
 // tableHeader starts the file that tells who is behind each pseudonym. Each further line is a pseudonym, a tab and a quoted name.
 const tableHeader = "# apiserverlog: the names behind the pseudonyms. Do not share this file.\n"
 
-var tableRow = regexp.MustCompile(`^([a-z]+)-([1-9]\d{0,8})\t(".*")\r?\n?$`)
+var tableRow = regexp.MustCompile(`^([a-z]+)-([1-9]\d{0,8})\t(".*")\r?\n$`)
 
 // LoadTable goes on from the pseudonyms of earlier runs. It makes the file if there is none,
 // and refuses any other than a table, so that SaveTable can neither fail late nor overwrite a log.
@@ -31,7 +31,8 @@ func (r *Redactor) LoadTable(path string) error {
 		return errors.New("want a plain file")
 	}
 	if info.Size() == 0 {
-		return nil
+		_, err = file.WriteString(tableHeader)
+		return err
 	}
 	start := make([]byte, len(tableHeader))
 	if _, err := file.ReadAt(start, 0); err != nil || string(start) != tableHeader {
@@ -52,7 +53,7 @@ func (r *Redactor) loadRows(rows string) error {
 		line++
 		cells := tableRow.FindStringSubmatch(row)
 		if cells == nil {
-			return fmt.Errorf("line %d is not a pseudonym and a name", line)
+			return fmt.Errorf("line %d is not a whole line with a pseudonym and a name", line)
 		}
 		name, err := strconv.Unquote(cells[3])
 		if err != nil {
@@ -61,16 +62,25 @@ func (r *Redactor) loadRows(rows string) error {
 		number, _ := strconv.Atoi(cells[2]) // The pattern lets only a small number through.
 		r.pseudonyms.add(name, kind(cells[1]), number)
 	}
+	r.pseudonyms.saved = len(r.pseudonyms.inOrder)
 	return nil
 }
 
-// SaveTable writes all pseudonyms with their names, to a path that LoadTable has accepted.
+// SaveTable adds the new pseudonyms to the file that LoadTable has read. It only appends, so that no earlier name can be lost.
 func (r *Redactor) SaveTable(path string) error {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	table := bytes.NewBufferString(tableHeader)
-	for _, name := range r.pseudonyms.inOrder {
-		fmt.Fprintf(table, "%s\t%q\n", r.pseudonyms.byName[name], name)
+	var rows bytes.Buffer
+	for _, name := range r.pseudonyms.inOrder[r.pseudonyms.saved:] {
+		fmt.Fprintf(&rows, "%s\t%q\n", r.pseudonyms.byName[name], name)
 	}
-	return os.WriteFile(path, table.Bytes(), 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = rows.WriteTo(file)
+	if err == nil {
+		r.pseudonyms.saved = len(r.pseudonyms.inOrder)
+	}
+	return errors.Join(err, file.Close())
 }
