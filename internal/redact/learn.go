@@ -173,7 +173,8 @@ func (n *names) add(name string, k kind) {
 	}
 	// A message may cut or quote the phrase, and its words must not show then.
 	for w := range word.All(name) {
-		if isListed(w) && !isOwn(w) && !isPublic(w) {
+		mayNamePerson := k == user && w != strings.ToLower(w)
+		if isListed(w) && !isPublic(w) && (mayNamePerson || !isOwn(w)) {
 			n.hold(w, k)
 		}
 	}
