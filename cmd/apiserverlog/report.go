@@ -32,6 +32,7 @@ type reporter struct {
 	redaction redaction
 	page      string
 	json      bool
+	profile   bool
 	follow    bool
 }
 
@@ -55,6 +56,7 @@ Ctrl-C prints the report of what was read.`,
 	flags := cmd.Flags()
 	flags.StringVar(&r.page, "html", "", "also write a self-contained page to `FILE`")
 	flags.BoolVar(&r.json, "json", false, "print the figures as JSON")
+	flags.BoolVar(&r.profile, "profile", false, "print the whole profile of all requests in place of the one screen")
 	flags.BoolVarP(&r.follow, "follow", "f", false, "keep a live screen while a pipe or files grow; Ctrl-C prints the report")
 	return cmd
 }
@@ -181,6 +183,9 @@ func (r *reporter) write(cmd *cobra.Command, figures *report.Report) error {
 func (r *reporter) print(out io.Writer, figures *report.Report) error {
 	if r.json {
 		return figures.WriteJSON(out)
+	}
+	if r.profile {
+		return screen.WriteProfile(out, figures, columns(out), wantsColour(out))
 	}
 	return screen.Write(out, figures, columns(out), wantsColour(out))
 }
