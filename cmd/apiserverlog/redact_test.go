@@ -25,7 +25,7 @@ import (
 // shared is all that a report writes.
 type shared struct {
 	json string
-	// text is the screen, the JSON, the page without its own code, and standard error.
+	// text is the screen, the profile, the JSON, the page without its own code, and standard error.
 	text string
 }
 
@@ -35,9 +35,10 @@ func share(t *testing.T, arguments ...string) shared {
 	t.Helper()
 	page := filepath.Join(t.TempDir(), "page.html")
 	screen, _, _ := runReport(t, nil, arguments...)
+	profile, _, _ := runReport(t, nil, append(arguments, "--profile")...)
 	encoded, stderr, exitCode := runReport(t, nil, append(arguments, "--json", "--html", page)...)
 	require.Zero(t, exitCode, stderr)
-	return shared{encoded, screen + encoded + stderr + pageCode.ReplaceAllString(logtest.Read(t, page), "")}
+	return shared{encoded, screen + profile + encoded + stderr + pageCode.ReplaceAllString(logtest.Read(t, page), "")}
 }
 
 func textOf(t *testing.T, paths ...string) string {
