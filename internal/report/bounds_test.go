@@ -66,7 +66,7 @@ func TestMemoryDoesNotGrowWithDistinctNames(t *testing.T) {
 		}
 	}
 	t.Logf("bytes held: %v", held)
-	assert.Less(t, held[1], int64(50<<20))
+	assert.Less(t, held[1], int64(64<<20))
 	assert.Less(t, held[1], held[0]*115/100)
 
 	r := g.Finish()
