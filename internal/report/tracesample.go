@@ -125,45 +125,63 @@ func (k *keptRequest) extentIn(grouping int) extent {
 
 type traceGroup struct {
 	extent
-	name string
 	// members are the longest first.
 	members []*keptRequest
 }
 
-// groupTraces returns the groups of one grouping, the most important first.
-func groupTraces(held []*keptRequest, index int) []traceGroup {
-	by := &groupings[index]
-	var singles []traceGroup
-	for i, kept := range held {
-		if name := by.name(kept); name != "" {
-			singles = append(singles, traceGroup{extent: kept.extentIn(index), name: name, members: held[i : i+1 : i+1]})
-		}
-	}
-	slices.SortFunc(singles, func(a, b traceGroup) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.Start, b.Start)) })
+func (g *traceGroup) addMember(kept *keptRequest, grouping int) {
+	g.add(kept.extentIn(grouping))
+	g.members = append(g.members, kept)
+}
 
-	var groups []traceGroup
-	for _, next := range singles {
-		if len(groups) == 0 || !by.joins(&groups[len(groups)-1], &next) {
-			groups = append(groups, next)
+// groupTraces returns the groups of one grouping, the most important first. The traces must be the longest first.
+func groupTraces(held []*keptRequest, grouping int) []*traceGroup {
+	by := &groupings[grouping]
+	var groups []*traceGroup
+	byName := map[string]*traceGroup{}
+	for _, kept := range held {
+		name := by.name(kept)
+		if name == "" {
 			continue
 		}
-		last := &groups[len(groups)-1]
-		last.add(next.extent)
-		last.members = append(last.members, next.members...)
+		group := byName[name]
+		if group == nil {
+			group = &traceGroup{}
+			byName[name] = group
+			groups = append(groups, group)
+		}
+		group.addMember(kept, grouping)
 	}
-	for _, group := range groups {
-		slices.SortFunc(group.members, longestFirst)
+	if by.gap != anyTime {
+		groups = splitAtGaps(groups, grouping)
 	}
-	slices.SortStableFunc(groups, by.compare)
+	slices.SortFunc(groups, by.compare)
 	return groups
 }
 
-func (g *grouping) joins(earlier, later *traceGroup) bool {
-	isNear := g.gap == anyTime || time.Duration(later.Start-earlier.End) < g.gap
-	return earlier.name == later.name && isNear
+func splitAtGaps(whole []*traceGroup, grouping int) []*traceGroup {
+	startOf := func(kept *keptRequest) int64 {
+		return min(kept.Start, cmp.Or(kept.standsFor[grouping].Start, kept.Start))
+	}
+	var parts []*traceGroup
+	for _, group := range whole {
+		slices.SortFunc(group.members, func(a, b *keptRequest) int { return cmp.Compare(startOf(a), startOf(b)) })
+		var part *traceGroup
+		for _, kept := range group.members {
+			if part == nil || time.Duration(startOf(kept)-part.End) >= groupings[grouping].gap {
+				part = &traceGroup{}
+				parts = append(parts, part)
+			}
+			part.addMember(kept, grouping)
+		}
+	}
+	for _, part := range parts {
+		slices.SortFunc(part.members, longestFirst)
+	}
+	return parts
 }
 
-func (g *grouping) compare(a, b traceGroup) int {
+func (g *grouping) compare(a, b *traceGroup) int {
 	byTime := cmp.Compare(b.waited, a.waited)
 	switch {
 	case !g.byTime:
@@ -177,7 +195,7 @@ func (g *grouping) compare(a, b traceGroup) int {
 
 // sampleTraces adds some of each group to the traces that are chosen.
 func sampleTraces(held []*keptRequest, chosen map[*keptRequest]bool) {
-	var groups [groupingCount][]traceGroup
+	var groups [groupingCount][]*traceGroup
 	for i := range groupings {
 		groups[i] = groupTraces(held, i)
 	}
@@ -201,7 +219,7 @@ func sampleTraces(held []*keptRequest, chosen map[*keptRequest]bool) {
 }
 
 // inTurns lists the longest trace of each leading group, then the second longest of each, and so on.
-func inTurns(groupsByGrouping [][]traceGroup) []*keptRequest {
+func inTurns(groupsByGrouping [][]*traceGroup) []*keptRequest {
 	var waiting [][]*keptRequest
 	for place := range maxGroups {
 		for _, groups := range groupsByGrouping {
