@@ -54,7 +54,7 @@ func TestAnAuditLogAloneGivesNoFalseZero(t *testing.T) {
 	inBrowsers(t, writePage(t, recorded("v1.29.4-oracle.audit.jsonl")), func(t *testing.T, b browser) {
 		tiles := b.texts(".tile")
 		assert.Equal(t, "8\nfailed webhook calls", tiles[3])
-		assert.Equal(t, "Not logged\nerrors. Add the apiserver's log.", tiles[4])
+		assert.Equal(t, "Not logged\nAdd the apiserver's log to see errors.", tiles[4])
 		assert.Contains(t, b.text(".lane-problems"), "Add the apiserver's log")
 		assert.Contains(t, b.text(".lane-etcd"), "Add etcd's log")
 		assert.Zero(t, b.count(".lane-problems .plot, .lane-etcd .plot"))
@@ -67,7 +67,7 @@ func TestALogThatShowsNoRequestGivesNoFalseZero(t *testing.T) {
 		assert.NotContains(t, b.text("main"), "No slow request is in this log.")
 		assert.Zero(t, b.count(".incident"))
 		for _, tile := range b.texts(".tile")[:3] {
-			assert.Regexp(t, "^Not logged\n.*Add the audit log", tile)
+			assert.Regexp(t, "^Not logged\nAdd the audit log", tile)
 		}
 		assert.Contains(t, b.text(".lane-load"), "Add the audit log")
 		assert.Equal(t, []string{"WARN", "WARN · harmless"}, b.texts("#problems .tag"))

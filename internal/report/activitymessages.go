@@ -205,9 +205,22 @@ func (m *messages) addGroup(group *pipeline.Group) {
 		}
 		added := m.etcdEvents.add(messageKind{event: e.Event, severity: max(e.Severity, format.Info)}, e.When())
 		if added.count == 1 {
-			added.text = clip.Ends(e.Text, 2*clip.Long)
+			added.text = etcdEventText(&e.Parsed)
 		}
 	}
+}
+
+// etcdEventText writes an entry's message and its fields, without the header that the page shows apart.
+func etcdEventText(e *format.Parsed) string {
+	const most = 2 * clip.Long
+	text := clip.Prefix(e.Message, 2*most)
+	for _, pair := range e.Pairs {
+		if len(text) > most {
+			break
+		}
+		text += " " + clip.Prefix(pair.Key, clip.Short) + "=" + clip.Copy(pair.Value, clip.Long)
+	}
+	return clip.Copy(text, most)
 }
 
 // isRoutineInEtcd knows the events that every start of a member logs many times.

@@ -34,7 +34,7 @@ function drawCoverage() {
 /** @param {Tile} figure */
 function tile({ key, count, noun, rest = "", colour, missing }) {
   if (missing && count === 0) {
-    return element("div", "tile unknown-figure", element("b", "", "Not logged"), element("small", "", `${inflect(0, noun)}${rest}. ${missing}.`));
+    return element("div", "tile unknown-figure", element("b", "", "Not logged"), element("small", "", `${missing} to see ${inflect(0, noun)}${rest}.`));
   }
   const figure = (report.approximate.includes(key) ? "≈ " : "") + number(count);
   return element("div", "tile", element("b", colour && count ? `alarm ${colour}` : "", figure), element("small", "", inflect(count, noun) + rest));
@@ -61,7 +61,8 @@ function drawSummary() {
   drawCoverage();
   // The template has escaped these sentences, but has not spelled out their control characters.
   for (const sentence of document.querySelectorAll("h1, #command-filters code, #findings li, #notes li")) fill(sentence, sentence.textContent);
-  if (incidents.length > 0) byId("notes").prepend(element("li", "verdict", report.verdict));
+  // The verdict counts the incidents, as the heading does. It is worth showing if it goes on to say what the logs lack.
+  if (incidents.length > 0 && report.verdict.includes(". ")) byId("notes").prepend(element("li", "verdict", report.verdict));
   byId("summary-section").hidden = report.entries === 0 && byId("findings").children.length === 0;
   if (report.entries > 0) {
     drawTiles();

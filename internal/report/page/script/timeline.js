@@ -158,5 +158,6 @@ function drawTimeline() {
   drawTimelineControls();
   drawBrush();
   fill(byId("timeline-hint"), timelineHint());
-  drawScope(byId("timeline-section"), ["time", "stall"]);
+  const isMarked = "time" in view || "stall" in view;
+  drawScope(byId("timeline-section"), [], isMarked ? "What is chosen is marked." : "");
 }
