@@ -1,6 +1,10 @@
 package report
 
-import "github.com/apiserverlog/apiserverlog/internal/pipeline"
+import (
+	"github.com/apiserverlog/apiserverlog/internal/pipeline"
+	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/filter"
+)
 
 // History holds what happened when.
 type History struct {
@@ -23,9 +27,12 @@ type groupSection interface {
 // historySections returns the sections that fill a History, and those that add to the traces.
 // They are filled after the incidents, problems, totals, stalls and traces.
 func historySections(options Options, traces *traces) []section {
+	// Fast requests reach the traces as entries, which the Gatherer does not filter.
+	isChosen := func(r *request.Request) bool { return options.Filter.Judge(r) == filter.Chosen }
+	traces.isChosen = isChosen
 	sections := []section{&timeline{}, traces.webhookTimes}
 	if options.KeepEntries {
-		sections = append(sections, newLoad(), newMessages(), newRefusals())
+		sections = append(sections, newLoad(), newMessages(), newRefusals(isChosen))
 	}
 	return sections
 }

@@ -29,6 +29,8 @@ type refusals struct {
 	ignoresRequests
 	runs map[refusalKey]refusalRun
 	seed maphash.Seed
+	// isChosen applies the report's filter.
+	isChosen func(*request.Request) bool
 }
 
 // refusalKey stands for one client's refusals with one status in one minute.
@@ -44,8 +46,8 @@ type refusalRun struct {
 	samples []*keptRequest
 }
 
-func newRefusals() *refusals {
-	return &refusals{runs: map[refusalKey]refusalRun{}, seed: maphash.MakeSeed()}
+func newRefusals(isChosen func(*request.Request) bool) *refusals {
+	return &refusals{runs: map[refusalKey]refusalRun{}, seed: maphash.MakeSeed(), isChosen: isChosen}
 }
 
 func (s *refusals) addEntry(e *entry) {
@@ -92,6 +94,7 @@ func (s *refusals) fill(r *Report) {
 	for _, key := range s.largestFirst() {
 		samples = append(samples, s.runs[key].samples...)
 	}
+	samples = slices.DeleteFunc(samples, func(sample *keptRequest) bool { return !s.isChosen(sample.Request) })
 	for i := range r.Incidents {
 		shown := 0
 		for _, sample := range samples {

@@ -75,6 +75,8 @@ type traces struct {
 	byTrace      map[[16]byte][]*keptRequest
 	waiting      waitingEntries
 	webhookTimes *webhookTimes
+	// isChosen applies the report's filter.
+	isChosen func(*request.Request) bool
 	// parts counts the parts that have been kept.
 	parts int64
 	// grownBytes is about how much has been added since traces were last dropped.
@@ -165,7 +167,7 @@ func (t *traces) keepWebhookFailure(part *request.Part) {
 	}
 	kept := keepAlone(part)
 	isSame := func(other *keptRequest) bool { return other.Overlaps(kept.Interval, 0) }
-	if !slices.ContainsFunc(t.byTrace[kept.TraceID], isSame) {
+	if t.isChosen(kept.Request) && !slices.ContainsFunc(t.byTrace[kept.TraceID], isSame) {
 		t.insert(kept)
 		t.partAdded(kept, 0)
 	}
