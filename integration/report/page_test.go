@@ -25,6 +25,63 @@ func TestARequestShowsItsWaterfallAndEntries(t *testing.T) {
 	})
 }
 
+func TestEtcdsOwnSpansAreInTheWaterfall(t *testing.T) {
+	inBrowsers(t, incidentPage(t, "v1.37.2", "etcd-slow-disk-busy"), func(t *testing.T, b browser) {
+		key := evaluate[string](b, `JSON.parse(document.getElementById("trace-data").textContent)
+			.find((trace) => trace.spans.some((span) => span.type === "etcd")).audit_id`)
+		b.paste(key)
+		assert.Contains(t, strings.Join(b.texts(".span:has(.fill.etcd)"), "\n"), "from etcd's log")
+		assert.True(t, evaluate[bool](b, shown(".track")+
+			`.every((track) => track.firstChild.getBoundingClientRect().right <= track.getBoundingClientRect().right + 2)`))
+	})
+}
+
+func TestTheProfileComparesClientsBeforeAndDuringAnIncident(t *testing.T) {
+	inBrowsers(t, incidentPage(t, "v1.33.4", "list-storm"), func(t *testing.T, b browser) {
+		b.click(".show-clients")
+		assert.Contains(t, evaluate[string](b, "document.activeElement.innerText"), "Clients before and during client.overload")
+		// The audit log has 54 lists by this client in the incident's 16.7 s, and none before.
+		assert.Regexp(t, `^system:serviceaccount:platform:inventory-sync\s+0 → 3\.2\s`, b.text("#profile tr:nth-child(2)"))
+		assert.Contains(t, b.text("#profile-summary"), "latency objective was missed")
+
+		evaluate[int](b, shown("#profile details")+".map((details) => (details.open = true)).length")
+		all := b.text("#profile")
+		for _, row := range []string{
+			`inventory-sync\s+configmaps\s+whole cluster, no limit, no selector`, `leases/platform/cert-rotator\s+31\s`,
+			`config-reloader\s+404\s+15\s`, `old-dashboard\s+v1 endpoints\s+no release yet\s+12\s`, `What fills the audit log 393 events`,
+		} {
+			assert.Regexp(t, row, all)
+		}
+		assert.NotRegexp(t, "undefined|NaN|∞", all)
+		b.resize(380, 700)
+		assert.LessOrEqual(t, evaluate[int](b, "document.documentElement.scrollWidth"), 380)
+	})
+}
+
+func TestTheCommandsFiltersAreShown(t *testing.T) {
+	// A fast request that a webhook rejected is kept in another way than a slow one.
+	rejected := strings.Replace(auditEvent(3, "bob", 403, 0, 1), `"code"`, `"message":"admission webhook \"a.example.com\" denied the request","code"`, 1)
+	page := writePage(t, "--user", "alice", writeLog(t, auditEvent(1, "alice", 200, 0, 900), auditEvent(2, "bob", 200, 0, 900), rejected))
+	inBrowsers(t, page, func(t *testing.T, b browser) {
+		assert.Contains(t, b.text("#command-filters"), "--user alice")
+		assert.Equal(t, 1, b.count(".row"))
+		assert.NotContains(t, b.text("main"), "bob")
+	})
+}
+
+func TestARedactedPageKeepsItsLinks(t *testing.T) {
+	logs := []string{recorded("v1.29.4-oracle.log"), recorded("v1.29.4-oracle.audit.jsonl")}
+	plain := writePage(t, logs...)
+	inBrowsers(t, writePage(t, append(logs, "--redact")...), func(t *testing.T, b browser) {
+		// The order of equal counts can change with the names.
+		counts := func() []string { return b.texts(".count, .chip, .culprit button, .show-requests, #matches") }
+		redacted := counts()
+		assert.NotRegexp(t, `alice|lab\.example\.com`, evaluate[string](b, "document.documentElement.outerHTML"))
+		b.navigate("file://" + plain)
+		assert.ElementsMatch(t, counts(), redacted)
+	})
+}
+
 func TestLogTextStaysText(t *testing.T) {
 	const markup = `</script><img src=x onerror=window.ran=1><script>window.ran=1</script><!--`
 	quoted, err := json.Marshal(markup + "\u202e")

@@ -28,6 +28,18 @@ function viewButton(classes, changes, target, label) {
   return button(classes, label, act, label);
 }
 
+/** Returns a button to the profile's comparison of clients, if it has one for the incident. @param {Incident} incident */
+function comparisonButton(incident) {
+  const id = `clients-of-incident-${incidents.indexOf(incident)}`;
+  const table = document.getElementById(id)?.closest("details");
+  if (!table) return false;
+  const show = () => {
+    table.open = true;
+    goTo(id);
+  };
+  return button("action show-clients", id, show, "Who called");
+}
+
 /** @param {Incident} incident */
 function incidentActions(incident) {
   if (!incident.start) return false;
@@ -35,7 +47,8 @@ function incidentActions(incident) {
   const count = tracesWith(changes).length;
   return element("p", "actions",
     viewButton("action show-time", changes, "timeline", "Show on the timeline"),
-    count > 0 && viewButton("action show-requests", changes, "requests-section", `${plural(count, "request")} of this time`));
+    count > 0 && viewButton("action show-requests", changes, "requests-section", `${plural(count, "request")} of this time`),
+    comparisonButton(incident));
 }
 
 /** @param {Incident} incident @param {{type: string, name: string}} culprit */

@@ -24,8 +24,8 @@ function drawViewInURL() {
 }
 
 drawSummary();
-drawIncidents();
 drawProfile();
+drawIncidents();
 drawViewInURL();
 addEventListener("popstate", drawViewInURL);
 listenToFilterBar();

@@ -3,7 +3,7 @@
 /**
  * @typedef {Record<string, any>} Row A row of one of the profile's lists.
  * @typedef {{title: string, isFigure: boolean, cell: (row: Row) => Child}} TableColumn
- * @typedef {{title: string, rows: Row[], columns: TableColumn[], lead?: string, isOpen?: boolean}} Question
+ * @typedef {{id?: string, title: string, rows: Row[], columns: TableColumn[], lead?: string, isOpen?: boolean}} Question
  */
 
 /** @param {string} title @param {(row: Row) => Child} cell @returns {TableColumn} */
@@ -30,7 +30,8 @@ const FIGURE_COLUMNS = [
 function comparisonQuestions(comparison) {
   /** @param {"before" | "during"} when */
   const lengthOf = (when) => (Date.parse(comparison[when].end) - Date.parse(comparison[when].start)) / SECOND;
-  const hasBefore = comparison.before.count > 0;
+  if (!(lengthOf("during") > 0)) return [];
+  const hasBefore = comparison.before.count > 0 && lengthOf("before") > 0;
   /** @param {string} title @param {(figures: Row, seconds: number) => string} write */
   const changeColumn = (title, write) => figureColumn(title, (row) => {
     const during = write(row.during, lengthOf("during"));
@@ -48,7 +49,10 @@ function comparisonQuestions(comparison) {
   const clients = comparison.clients;
   const onlyFrequent = comparison.callers.filter((/** @type {Row} */ caller) => !clients.some((row) => row.client === caller.client));
   return [
-    { title: `Clients ${when}`, lead, rows: [...clients, ...onlyFrequent], columns: [CLIENT_COLUMN, ...columns], isOpen: comparison.incident === 0 },
+    {
+      id: `clients-of-incident-${comparison.incident}`, title: `Clients ${when}`, lead, isOpen: comparison.incident === 0,
+      rows: [...clients, ...onlyFrequent], columns: [CLIENT_COLUMN, ...columns],
+    },
     { title: `Calls ${when}`, lead, rows: comparison.calls, columns: [CLIENT_COLUMN, CALL_COLUMN, ...columns] },
   ];
 }
@@ -125,12 +129,13 @@ function auditLogQuestions(log) {
 }
 
 /** @param {Question} question */
-function questionElement({ title, rows, columns, lead, isOpen }) {
+function questionElement({ id, title, rows, columns, lead, isOpen }) {
   /** @param {string} name @param {(column: TableColumn) => Child} content */
   const tableRow = (name, content) => element("tr", "", ...columns.map((column) => element(name, column.isFigure ? "figure" : "", content(column))));
   const table = element("table", "", tableRow("th", (column) => column.title), ...rows.map((row) => tableRow("td", (column) => column.cell(row))));
   const summary = element("summary", "", element("b", "", title), " ", element("small", "", lead ?? columns[0].cell(rows[0])));
   const details = element("details", "", summary, element("div", "table", table));
+  if (id) summary.id = id;
   details.toggleAttribute("open", isOpen === true);
   return details;
 }

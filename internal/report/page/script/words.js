@@ -7,7 +7,10 @@ const TWO_DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 
 const number = (n) => WHOLE.format(n);
 
 /** Writes a rate or an average with no needless digits. @param {number} n */
-const roughly = (n) => (n < 100 ? TWO_DIGITS : WHOLE).format(n);
+function roughly(n) {
+  if (n > 0 && n < 0.01) return "<0.01";
+  return (n < 100 ? TWO_DIGITS : WHOLE).format(n);
+}
 
 /** @param {number} n @param {string} noun */
 const inflect = (n, noun) => (n === 1 ? noun : `${noun.replace(/y$/, "ie")}s`);
