@@ -209,7 +209,7 @@ func (f *fixture) content(name string) []byte {
 func (f *fixture) rename(from, to string) { require.NoError(f.t, os.Rename(f.path(from), f.path(to))) }
 func (f *fixture) remove(name string)     { require.NoError(f.t, os.Remove(f.path(name))) }
 func (f *fixture) truncate(name string)   { require.NoError(f.t, os.Truncate(f.path(name), 0)) }
-func (f *fixture) copy(from, to string)   { f.appendText(to, string(f.content(from))) }
+func (f *fixture) copyLog(to string)      { f.appendText(to, string(f.content("0.log"))) }
 
 func (f *fixture) packed(name string) string {
 	var packed bytes.Buffer

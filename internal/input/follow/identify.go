@@ -19,6 +19,9 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
+// maxComparisons is with how many texts that begin alike a new file is compared, beside those that are open.
+const maxComparisons = 16
+
 // newcomer is a listed file that has no text of its own: it is empty, cannot be read, or is a copy.
 type newcomer struct {
 	sighting
@@ -173,8 +176,10 @@ func skipToEnd(handle *os.File, c *checkpoint.Checkpoint) error {
 
 // findOriginal returns the text of which a file is or may be a copy, among those that still have their own file.
 func (f *Follower) findOriginal(ctx context.Context, handle *os.File, compressed bool, alike []*file) *file {
-	for _, known := range alike {
-		if known.isGone() {
+	for i, known := range alike {
+		// Missing an original costs only duplicates, and comparing very many files that begin alike would take long.
+		isWorthComparing := known.handle != nil || i >= len(alike)-maxComparisons
+		if known.isGone() || !isWorthComparing {
 			continue
 		}
 		// A file that has been removed and read to its end is about to be let go. The new one may then go on from its mark.

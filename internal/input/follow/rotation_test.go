@@ -27,11 +27,11 @@ var rotations = map[string]func(f *fixture, to string){
 		f.compress(to)
 	},
 	"copy-truncate": func(f *fixture, to string) {
-		f.copy("0.log", to)
+		f.copyLog(to)
 		f.truncate("0.log")
 	},
 	"copy-truncate and compress": func(f *fixture, to string) {
-		f.copy("0.log", to)
+		f.copyLog(to)
 		f.truncate("0.log")
 		f.compress(to)
 	},
@@ -119,7 +119,7 @@ func TestACopyThatLacksTheLastLinesIsNotReadAgain(t *testing.T) {
 		withFixture(t, func(_ *testing.T, f *fixture) {
 			f.write("0.log", 5_000)
 			f.start()
-			f.copy("0.log", "0.log.1")
+			f.copyLog("0.log.1")
 			f.write("0.log", 10)
 			f.poll()
 			f.truncate("0.log")
@@ -215,7 +215,7 @@ func TestAFileWithTwoNamesOrACopyIsReadOnce(t *testing.T) {
 	withFixture(t, func(t *testing.T, f *fixture) {
 		f.write("0.log", 100)
 		require.NoError(t, os.Symlink("0.log", f.path("link.log")))
-		f.copy("0.log", "copy.log")
+		f.copyLog("copy.log")
 		f.appendText("copy.log.gz", f.packed("0.log"))
 		f.write("0.log", 100)
 		f.start()
@@ -228,7 +228,7 @@ func TestAFileThatIsReplacedByALongerVersionGoesOn(t *testing.T) {
 		f.write("0.log", 100)
 		f.start()
 		f.poll()
-		f.copy("0.log", "download")
+		f.copyLog("download")
 		f.write("download", 100)
 		f.rename("download", "0.log")
 		f.requireEachOnce()

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/apiserverlog/apiserverlog/internal/input/follow/checkpoint"
 )
@@ -150,10 +151,11 @@ func (p *position) isAt(mark checkpoint.Mark) bool {
 
 // startsWith reports whether all of one text is the start of another. Damage counts as a text's end.
 func startsWith(ctx context.Context, whole, start io.Reader) bool {
-	wanted := make([]byte, readBytes)
-	found := make([]byte, readBytes)
+	var wanted, found []byte
 	// Texts that differ mostly do so early, so the first steps are small.
 	for step := 4 << 10; ctx.Err() == nil; step = min(2*step, readBytes) {
+		wanted = slices.Grow(wanted, step)
+		found = slices.Grow(found, step)
 		n, startErr := io.ReadFull(start, wanted[:step])
 		m, _ := io.ReadFull(whole, found[:n])
 		if !bytes.Equal(wanted[:n], found[:m]) {
