@@ -163,6 +163,13 @@ func TestExpandGivesBackTheRequests(t *testing.T) {
 		if want.Verb == "list" && want.User == operator {
 			kept.Address = want.Address
 		}
+		if want.Verb == "list" && !want.ListsAll {
+			kept.Query = limitedQuery
+		}
+		if strings.HasPrefix(want.Resource, "/") {
+			kept.Path = want.Path
+		}
+		kept.AuditID = want.AuditID
 		assert.Equal(t, kept, got.Details)
 	}
 }
