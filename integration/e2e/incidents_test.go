@@ -18,22 +18,11 @@ import (
 	"github.com/apiserverlog/apiserverlog/integration/harness"
 )
 
-// nodeOverlay sends the records of config/node.yaml to VictoriaLogs. The spans still go to OTLP_ENDPOINT.
+// nodeOverlay gives the records of config/node.yaml a backend of their own. The spans still go to OTLP_ENDPOINT.
 const nodeOverlay = `
-connectors:
-  apiserver_spans:
-    join: {enabled: true}
 exporters:
   otlp_http:
-    logs_endpoint: %s/insert/opentelemetry/v1/logs
-    retry_on_failure: {max_elapsed_time: 0}
-    sending_queue: {enabled: false}
-service:
-  pipelines:
-    logs:
-      exporters: [otlp_http, apiserver_spans, apiserver_incidents, forward/events]
-    logs/incidents:
-      exporters: [otlp_http]
+    endpoint: %s/insert/opentelemetry
 `
 
 const (
@@ -58,7 +47,8 @@ func startWatchedStage(t *testing.T) *watchedStage {
 	health := harness.Address(t)
 	harness.Start(t, []string{
 		"APISERVER_LOGS=" + s.log + "*", "AUDIT_LOGS=" + s.auditLog + "*", "ETCD_LOGS=" + s.etcdLog + "*", "STATE_DIR=" + t.TempDir(),
-		"OTLP_ENDPOINT=" + s.traces.otlp, "OTLP_INSECURE=true", "PROMETHEUS_ENDPOINT=" + scraped,
+		"OTLP_ENDPOINT=" + s.traces.otlp, "OTLP_INSECURE=true", "LOGS_EXPORTER=otlp_http", "JOIN_ETCD_SPANS=true",
+		"PROMETHEUS_ENDPOINT=" + scraped,
 		"HEALTH_ENDPOINT=" + health, "METRICS_PORT=" + harness.Port(harness.Address(t)),
 	}, harness.Collector, "--config", harness.Path("config", "node.yaml"), "--config", harness.Path("config", "metrics.yaml"),
 		"--config", tempFile(t, fmt.Sprintf(nodeOverlay, s.logs.url)))
