@@ -33,15 +33,16 @@ func (s *gaugeSender) send(ctx context.Context) {
 	if time.Since(s.sentAt).Round(sendEvery) < gaugeEvery {
 		return
 	}
-	s.sentAt = time.Now()
+	now := time.Now()
 	metrics := pmetric.NewMetrics()
 	for _, c := range s.diagnosis.allClusters() {
 		resource, open := c.open()
-		addGauge(metrics, resource, open, s.sentAt)
+		addGauge(metrics, resource, open, now)
 	}
 	if metrics.MetricCount() == 0 {
 		return // A 0 would say that all is well in logs that nobody has read.
 	}
+	s.sentAt = now
 	err := s.next.ConsumeMetrics(ctx, metrics)
 	if err != nil && !s.isFailing && ctx.Err() == nil {
 		s.logger.Warn("The metrics pipeline refuses the gauge of open incidents", zap.Error(err))

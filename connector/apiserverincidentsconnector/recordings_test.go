@@ -198,3 +198,23 @@ func TestExcerptsGiveTheReportsIncidents(t *testing.T) {
 		inBubble(t, filepath.Base(path), func(t *testing.T) { r.checkAsBacklog(t, r.files) })
 	}
 }
+
+// Between the storms the diagnosis forgets, and that must neither revise an old incident nor hide a new one.
+func TestStormsThatLieHoursApart(t *testing.T) {
+	r := readRecording(t, logtest.Testdata("incidents/v1.33.4/list-storm"))
+	batches := interleave(r.files...)
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(r.began().Add(-5 * time.Minute)))
+		c := start(t)
+		for range 3 {
+			c.follow(batches, 0)
+			c.runCalmly(80 * time.Minute)
+			shift(logtest.Gather(batches, nil).Records, 83*time.Minute)
+		}
+		assert.Equal(t, []string{"calm", "calm", "calm"}, c.endings())
+		for _, incident := range c.ended() {
+			assert.Equal(t, r.reported[0].Culprits, incident.Culprits)
+		}
+		assert.Len(t, slices.Compact(idsOf(c.started())), 3)
+	})
+}
