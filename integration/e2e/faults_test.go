@@ -90,11 +90,13 @@ func (s *stage) addLargeSecrets(t *testing.T) {
 	}
 }
 
-// listStorm lists all secrets from 16 goroutines, until the test ends.
+// listStorm lists all secrets from 16 goroutines, until the test ends. It returns when a list has been answered,
+// because no log shows the storm before that, and on a busy machine it can take 20 s.
 func (s *stage) listStorm(t *testing.T) {
 	for range 16 {
 		s.repeat(t, lister, 0, http.MethodGet, "/api/v1/secrets", nil)
 	}
+	s.send(lister, http.MethodGet, "/api/v1/secrets", "")
 }
 
 // ordinaryTraffic reads and writes until the test ends. The deployer's writes need a webhook.
