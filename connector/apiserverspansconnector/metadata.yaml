@@ -15,7 +15,7 @@ telemetry:
   metrics:
     connector_apiserver_spans_dropped_spans:
       enabled: true
-      description: Spans that the traces pipeline refused with a permanent error.
+      description: Spans that the traces pipeline refused with a permanent error, or until the end of a shutdown.
       stability: alpha
       unit: "{span}"
       sum:

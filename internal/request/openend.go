@@ -7,7 +7,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
-// endSlack is the difference below which an end is left as the block gives it. Blocks print whole milliseconds.
+// endSlack is how far off a time in a block can be, because it prints whole milliseconds.
 const endSlack = 2 * time.Millisecond
 
 // OpenEnds is the nested traces of a handler's block whose ends the block leaves open, and its audit event can narrow.
@@ -130,7 +130,7 @@ func (o *OpenEnds) Narrow(event *AuditedLayers) (ends []NarrowedEnd) {
 	for _, span := range o.spans {
 		latest, isKnown := o.latestEnd(&span, &event.Layers)
 		// A bound before the earliest end shows that the latencies missed some of the work.
-		if isKnown && latest >= span.earliest-int64(endSlack) && latest < span.End-int64(endSlack) {
+		if isKnown && latest >= span.earliest-int64(endSlack) && latest < span.End {
 			ends = append(ends, NarrowedEnd{span.index, max(latest, span.earliest)})
 		}
 	}

@@ -62,7 +62,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	var err, errs error
 	builder.ConnectorApiserverSpansDroppedSpans, err = builder.meter.Int64Counter(
 		"otelcol_connector_apiserver_spans_dropped_spans",
-		metric.WithDescription("Spans that the traces pipeline refused with a permanent error. [Alpha]"),
+		metric.WithDescription("Spans that the traces pipeline refused with a permanent error, or until the end of a shutdown. [Alpha]"),
 		metric.WithUnit("{span}"),
 	)
 	errs = errors.Join(errs, err)

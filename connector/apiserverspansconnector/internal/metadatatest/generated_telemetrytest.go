@@ -24,7 +24,7 @@ func NewSettings(tt *componenttest.Telemetry) connector.Settings {
 func AssertEqualConnectorApiserverSpansDroppedSpans(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_connector_apiserver_spans_dropped_spans",
-		Description: "Spans that the traces pipeline refused with a permanent error. [Alpha]",
+		Description: "Spans that the traces pipeline refused with a permanent error, or until the end of a shutdown. [Alpha]",
 		Unit:        "{span}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,
