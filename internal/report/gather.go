@@ -202,20 +202,35 @@ func (g *Gatherer) addEntries(entries []pipeline.Entry, from *server) {
 			continue
 		}
 		// An entry with no time counts at that of the entry before it.
-		if g.options.Filter.Window.Includes(cmp.Or(g.current.at, from.covered.End)) {
-			g.addEntry(g.sections...)
-		} else {
-			// A server's version is logged once, and a request that began in the window can end after it.
-			g.addEntry(g.servers, g.traces, g.notes)
+		isInWindow := g.options.Filter.Window.Includes(cmp.Or(g.current.at, from.covered.End))
+		for _, s := range g.sections {
+			if g.showsEntryTo(s, isInWindow) {
+				s.addEntry(&g.current)
+			}
 		}
 	}
 	g.current = entry{}
 }
 
-func (g *Gatherer) addEntry(to ...section) {
-	for _, s := range to {
-		s.addEntry(&g.current)
+// showsEntryTo applies the filter to the current entry.
+func (g *Gatherer) showsEntryTo(s section, isInWindow bool) bool {
+	switch s.(type) {
+	case *servers, *notes:
+		return true // A server's version is logged only once.
+	case *traces:
+		return g.mayBeChosen(g.current.Part) // A request that began in the window can end after it.
 	}
+	return isInWindow
+}
+
+// mayBeChosen keeps the traces from taking a fast request that the filter does not choose as an example.
+func (g *Gatherer) mayBeChosen(part *request.Part) bool {
+	if !g.options.Filter.IsSet() || part == nil || !part.Finished {
+		return true
+	}
+	alone := request.Summarize(part)
+	result := g.options.Filter.Judge(&alone)
+	return result == filter.Chosen || (result == filter.Undecided && part.IsNotable(request.Slow))
 }
 
 // Finish returns the report. The Gatherer must not be used afterwards.

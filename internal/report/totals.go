@@ -78,7 +78,6 @@ type totals struct {
 	seconds     [cause.Count]float64
 	clients     profile.Tally[share]
 	resources   profile.Tally[share]
-	webhooks    profile.Tally[share]
 	failures    profile.Tally[Failure]
 }
 
@@ -101,7 +100,6 @@ func newTotals() *totals {
 	return &totals{
 		clients:   shares,
 		resources: shares,
-		webhooks:  shares,
 		failures:  profile.NewTally(maxNames, func(f *Failure) float64 { return float64(f.Count) }),
 	}
 }
@@ -120,9 +118,6 @@ func (t *totals) addRequest(r *request.Request) {
 func (t *totals) addSlow(r *request.Request) {
 	why := r.Cause()
 	seconds := r.Length().Seconds()
-	if why == cause.Webhook && r.Webhook != "" {
-		t.webhooks.Row(r.Webhook).add(why, seconds)
-	}
 	if r.IsUnattached() {
 		t.unattached[why]++
 		return
@@ -153,7 +148,6 @@ func (t *totals) fill(r *Report) {
 		Causes:            t.listCauses(),
 		Clients:           listShares(r, "clients", &t.clients),
 		Resources:         listShares(r, "resources", &t.resources),
-		SlowWebhooks:      listShares(r, "slow_webhooks", &t.webhooks),
 		Failures:          []Failure{},
 	}
 	for _, c := range r.Causes {
