@@ -39,7 +39,7 @@ func TestPercentilesAreWithinOnePercent(t *testing.T) {
 }
 
 func TestFullGroupsKeepTheHeavyOnesAndEveryRequest(t *testing.T) {
-	groups := NewGroups(64 << 10)
+	groups := NewGroups(10_000, 64<<10)
 	for i := range 20_000 {
 		groups.Add(requestOf("", 0, time.Millisecond), strconv.Itoa(i))
 		if i >= 15_000 && i%10 == 0 {

@@ -27,10 +27,11 @@ const (
 // Groups sums up requests by a key of several fields, within a number of bytes. When it is full, it moves
 // the lighter groups to the rest. A group that comes back starts anew, so its figures are then lower bounds.
 type Groups struct {
-	maxBytes int
-	bytes    int
-	groups   map[string]*group
-	rest     lengths
+	maxGroups int
+	maxBytes  int
+	bytes     int
+	groups    map[string]*group
+	rest      lengths
 	// addresses has a hash for each pair of a group and an address.
 	addresses map[uint64]struct{}
 	created   uint64
@@ -58,9 +59,9 @@ type Group struct {
 
 var addressSeed = maphash.MakeSeed()
 
-// NewGroups returns groups that take about maxBytes, and a quarter more for their addresses.
-func NewGroups(maxBytes int) *Groups {
-	return &Groups{maxBytes: maxBytes, groups: map[string]*group{}, addresses: map[uint64]struct{}{}}
+// NewGroups returns up to maxGroups groups that take about maxBytes, and a quarter more for their addresses.
+func NewGroups(maxGroups, maxBytes int) *Groups {
+	return &Groups{maxGroups: maxGroups, maxBytes: maxBytes, groups: map[string]*group{}, addresses: map[uint64]struct{}{}}
 }
 
 // Add counts a request in the group that some fields name. It allocates nothing for most requests.
@@ -77,7 +78,7 @@ func (g *Groups) Add(r *request.Request, fields ...string) {
 	to.add(r)
 	g.bytes += to.size() - before
 	g.addAddress(to, r.Address)
-	if g.bytes > g.maxBytes {
+	if g.bytes > g.maxBytes || len(g.groups) > g.maxGroups {
 		g.prune()
 	}
 }
@@ -103,8 +104,8 @@ func (g *Groups) prune() {
 	g.bytes = 0
 	for _, order := range [...]Order{ByTime, ByCount} {
 		full := g.bytes + g.maxBytes/4
-		for _, heavy := range g.sorted(order) {
-			if g.bytes >= full {
+		for i, heavy := range g.sorted(order) {
+			if g.bytes >= full || i == g.maxGroups/4 {
 				break
 			}
 			kept[heavy.name] = heavy

@@ -15,8 +15,8 @@ import (
 const (
 	// sketchAccuracy is the most that a percentile is off by, as a share of its value.
 	sketchAccuracy = 0.008
-	// maxExact is how many lengths take less room than a sketch of them.
-	maxExact = 256
+	// maxExact is how many lengths are kept as they are, before a sketch takes their place.
+	maxExact = 128
 	// sketchBytes is about the size of a sketch of lengths from 100 µs to 10 s.
 	sketchBytes = 6 << 10
 )
@@ -42,6 +42,11 @@ func (l *lengths) add(r *request.Request) {
 
 func (l *lengths) addLength(length time.Duration) {
 	if l.sketch == nil && len(l.exact) < maxExact {
+		if len(l.exact) == cap(l.exact) {
+			// Three large steps, because every fast request comes this way.
+			room := min(max(8*len(l.exact), 4), maxExact)
+			l.exact = slices.Grow(l.exact, room-len(l.exact))
+		}
 		l.exact = append(l.exact, length)
 		return
 	}

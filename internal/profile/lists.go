@@ -34,7 +34,7 @@ const (
 // Nor does a LIST that was turned away, because nothing served it.
 type lists struct{ groups *Groups }
 
-func newLists() *lists { return &lists{groups: NewGroups(2 << 20)} }
+func newLists() *lists { return &lists{groups: NewGroups(maxTallied, 2<<20)} }
 
 func (l *lists) add(c call) {
 	if c.Verb != "list" || !c.ShowsQuery() || isDenied(c.Status) || c.Status == http.StatusTooManyRequests {

@@ -12,7 +12,12 @@ type loads struct {
 }
 
 func newLoads() *loads {
-	return &loads{clients: NewGroups(3 << 20), calls: NewGroups(6 << 20), namespaces: NewGroups(3 << 20), servers: NewGroups(2 << 20)}
+	return &loads{
+		clients:    NewGroups(maxTallied, 3<<20),
+		calls:      NewGroups(2*maxTallied, 6<<20),
+		namespaces: NewGroups(maxTallied, 3<<20),
+		servers:    NewGroups(maxTallied, 2<<20),
+	}
 }
 
 func (l *loads) add(c call) {

@@ -3,6 +3,7 @@ package profile
 import (
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/request"
 )
@@ -11,7 +12,7 @@ const (
 	// maxRows is the length of a profile's lists.
 	maxRows = 10
 	// maxTallied bounds each tally of a profile.
-	maxTallied = 4000
+	maxTallied = 2000
 )
 
 // Setting is what a profile needs to know of the rest of a report.
@@ -31,7 +32,7 @@ type call struct {
 }
 
 func callOf(r *request.Request) call {
-	return call{Request: r, client: ClientOf(r), resource: r.QualifiedResource()}
+	return call{Request: r, client: clip.Prefix(ClientOf(r), clip.Name), resource: clip.Prefix(r.QualifiedResource(), clip.Name)}
 }
 
 // question gathers one part of a profile.

@@ -1,6 +1,10 @@
 package profile
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
+)
 
 // repeats finds the identical calls that come most often.
 type repeats struct {
@@ -11,7 +15,7 @@ type repeats struct {
 func newRepeats() *repeats { return &repeats{counts: NewCounter(maxTallied)} }
 
 func (r *repeats) add(c call) {
-	*r.counts.rowOf(r.key.set(c.client, c.Verb, CallOf(c.Request)))++
+	*r.counts.rowOf(r.key.set(c.client, c.Verb, clip.Prefix(CallOf(c.Request), clip.Long)))++
 }
 
 func (r *repeats) answer(p *Profile, _ *Setting) []string {

@@ -11,7 +11,7 @@ import (
 const (
 	maxSampled = 200_000
 	// maxSubjectBytes bounds the names that the requests of a sample share.
-	maxSubjectBytes = 2 << 20
+	maxSubjectBytes = 1 << 20
 	// subjectBytes is about the size of a subject without its text.
 	subjectBytes = 160
 	// longRunning stands for the length of a request that adds no time.
@@ -38,8 +38,13 @@ type sample struct {
 }
 
 func newSample() *sample {
-	// The seed is fixed, so that the same log gives the same report.
-	return &sample{weight: 1, subjects: map[string]*Subject{}, random: rand.New(rand.NewPCG(1, 2))} //nolint:gosec // Nothing here is secret.
+	return &sample{
+		requests: make([]sampled, 0, 4096),
+		weight:   1,
+		subjects: map[string]*Subject{},
+		// The seed is fixed, so that the same log gives the same report.
+		random: rand.New(rand.NewPCG(1, 2)), //nolint:gosec // Nothing here is secret.
+	}
 }
 
 func (s *sample) add(c call) {

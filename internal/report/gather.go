@@ -7,7 +7,6 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/diagnose"
 	"github.com/apiserverlog/apiserverlog/internal/format"
-	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/attr"
 	"github.com/apiserverlog/apiserverlog/internal/pipeline"
 	"github.com/apiserverlog/apiserverlog/internal/request"
@@ -181,10 +180,7 @@ func addParts(joiner *request.Joiner, batch *pipeline.Batch, options *Options) {
 		if batch.HasBothOutcomes {
 			joiner.ExpectBothOutcomes()
 		}
-		server := cmp.Or(group.Origin.Pod, group.Origin.Host, group.Origin.Instance, batch.Path)
-		if server != joiner.Server {
-			joiner.Server = clip.Ends(server, clip.Long)
-		}
+		joiner.SetServer(cmp.Or(group.Origin.Pod, group.Origin.Host, group.Origin.Instance, batch.Path))
 		for i := range group.Entries {
 			part := group.Entries[i].Part
 			if part != nil && (!joiner.ShowsAll || options.Filter.HasAuditID(part.AuditID)) {

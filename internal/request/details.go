@@ -114,7 +114,7 @@ func (d *Details) detach() {
 	d.Object = clip.Copy(d.Object, clip.Long)
 	d.Version = clip.Copy(d.Version, clip.Short)
 	d.AuditID = clip.Copy(d.AuditID, clip.Name)
-	d.Path = clip.Copy(d.Path, 2*clip.Long)
+	d.Path = clip.Copy(d.Path, clip.Long)
 	d.Query = clip.Copy(d.Query, 2*clip.Long)
 	d.RemovedRelease = clip.Copy(d.RemovedRelease, clip.Short)
 	d.User = clip.Copy(d.User, clip.Long)

@@ -3,8 +3,10 @@ package request
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 )
 
@@ -13,6 +15,8 @@ const (
 	MaxOpen = 20_000
 	// maxRoutine is how many other requests it holds: watches, and fast requests that await their second outcome.
 	maxRoutine = MaxOpen / 2
+	// maxServers is how many sources are told apart.
+	maxServers = 1000
 	// clockSlack covers blocks printing whole milliseconds.
 	clockSlack = 10 * time.Millisecond
 	// lineLag is how late a busy apiserver can stamp an HTTP line. The line of a fast request then does not overlap its audit event.
@@ -41,10 +45,11 @@ type Joiner struct {
 	Slow time.Duration
 	// ShowsAll has the observer told of every part, also of a fast request's or a watch's.
 	ShowsAll bool
-	// Server names the source of the parts that are added next. Requests share the string, so it must not be part of a batch.
-	Server string
 
 	observer Observer
+	// server is the source of the parts that are being added. Its requests share the copy of its name that servers holds.
+	server  string
+	servers map[string]string
 	// open holds the requests that have a notable part, and routine the others. Both are in order of arrival.
 	open    []*Request
 	routine []*Request
@@ -72,9 +77,20 @@ type Joiner struct {
 func NewJoiner(observer Observer) *Joiner {
 	return &Joiner{
 		observer: observer,
+		servers:  map[string]string{},
 		byTrace:  newIndex[[16]byte](func(r *Request) int64 { return r.firstStart }),
 		byURI:    newIndex[uriHash](func(r *Request) int64 { return r.outcomeEnd }),
 	}
+}
+
+// SetServer names the source of the parts that are added next.
+func (j *Joiner) SetServer(name string) {
+	name = clip.Prefix(name, 2*clip.Long)
+	if j.servers[name] == "" && len(j.servers) < maxServers {
+		copied := strings.Clone(name)
+		j.servers[copied] = copied
+	}
+	j.server = cmp.Or(j.servers[name], "(other)")
 }
 
 // Add takes a part, and keeps nothing of its batch. A part without times says nothing to join by.
@@ -108,7 +124,7 @@ func (j *Joiner) isNotable(part *Part) bool {
 // label gives a new request what its part does not show.
 func (j *Joiner) label(added *Request) {
 	added.slowFrom = j.Slow
-	added.Server = j.Server
+	added.Server = j.server
 }
 
 // addRoutine allocates nothing for a request that can have no other part.

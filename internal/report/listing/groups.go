@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	// maxGroupBytes is room for about 100,000 small groups, or 4,000 with thousands of requests each.
+	maxGroups = 100_000
+	// maxGroupBytes is room for that many small groups, or for 4,000 with thousands of requests each.
 	maxGroupBytes = 28 << 20
 	// restName stands for all the groups that have no row of their own.
 	restName = "(other)"
@@ -63,7 +64,7 @@ func NewGroups(output Output, grouping Grouping) (*Groups, error) {
 		Output:   output,
 		grouping: grouping,
 		keys:     pick(groupColumns, grouping.Keys...),
-		groups:   profile.NewGroups(maxGroupBytes),
+		groups:   profile.NewGroups(maxGroups, maxGroupBytes),
 		values:   make([]string, len(grouping.Keys)),
 	}, nil
 }
