@@ -2,6 +2,7 @@ package retryrefusedextension
 
 import (
 	"context"
+	"regexp"
 
 	"go.opentelemetry.io/collector/extension/extensionmiddleware"
 	"google.golang.org/grpc"
@@ -12,6 +13,11 @@ import (
 )
 
 var _ extensionmiddleware.GRPCClient = (*middleware)(nil)
+
+// fromTransport matches the errors that gRPC's client makes of a proxy's answer or a broken stream.
+// Their codes are those of a permanent refusal, but no backend has seen the batch.
+var fromTransport = regexp.MustCompile(
+	`^(unexpected HTTP status code|transport: received unexpected content-type|stream terminated by RST_STREAM|server closed the stream)`)
 
 func (m *middleware) GetGRPCClientOptions(context.Context) ([]grpc.DialOption, error) {
 	return []grpc.DialOption{grpc.WithChainUnaryInterceptor(m.intercept)}, nil
@@ -29,6 +35,10 @@ func (m *middleware) intercept(
 		return status.Error(codes.ResourceExhausted, answer.Message())
 	}
 
+	if fromTransport.MatchString(answer.Message()) && ctx.Err() == nil {
+		m.noteFailure(ctx, destination, answer.Code().String(), err)
+		return asUnavailable(answer)
+	}
 	switch answer.Code() {
 	case codes.Canceled:
 		// The collector is stopping, which says nothing of the backend.

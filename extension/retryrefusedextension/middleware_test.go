@@ -72,16 +72,23 @@ func (f *fixture) dial(t *testing.T, serverOptions ...grpc.ServerOption) (export
 	go func() { _ = server.Serve(listener) }() // It fails only once stopped.
 	t.Cleanup(server.Stop)
 
+	send := f.exporterTo(t, listener.Addr().String())
+	return func(answer *status.Status) error {
+		answering.answer.Store(answer)
+		return send()
+	}
+}
+
+func (f *fixture) exporterTo(t *testing.T, address string) (export func() error) {
 	options, err := f.middleware.GetGRPCClientOptions(t.Context())
 	require.NoError(t, err)
-	connection, err := grpc.NewClient(listener.Addr().String(), append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))...)
+	connection, err := grpc.NewClient(address, append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))...)
 	require.NoError(t, err)
 	t.Cleanup(func() { connection.Close() })
 
 	logs := plog.NewLogs()
 	logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty().Body().SetStr("an entry of some length")
-	return func(answer *status.Status) error {
-		answering.answer.Store(answer)
+	return func() error {
 		_, err := plogotlp.NewGRPCClient(connection).Export(t.Context(), plogotlp.NewExportRequestFromLogs(logs))
 		return err
 	}
@@ -102,6 +109,21 @@ func TestOnlyRefusalsThatCanPassBecomeRetryable(t *testing.T) {
 	f(codes.Unimplemented, "no logs here", codes.Unimplemented)
 	f(codes.ResourceExhausted, "gRPC message exceeds maximum size 4194304: 5000000", codes.ResourceExhausted)
 	f(codes.OutOfRange, "Error, decoded message length too large: found 5000000 bytes", codes.ResourceExhausted)
+}
+
+func TestAProxysAnswerOverGRPCIsRetried(t *testing.T) {
+	for answer, want := range map[int]codes.Code{
+		http.StatusOK: codes.Unavailable, http.StatusNotFound: codes.Unavailable, http.StatusInternalServerError: codes.Unavailable,
+		http.StatusRequestEntityTooLarge: codes.ResourceExhausted,
+	} {
+		proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "a page", answer) }))
+		proxy.Config.Protocols = new(http.Protocols)
+		proxy.Config.Protocols.SetUnencryptedHTTP2(true)
+		proxy.Start()
+		t.Cleanup(proxy.Close)
+		err := newFixture(t).exporterTo(t, proxy.Listener.Addr().String())()
+		assert.Equal(t, want, status.Code(err), "%d: %v", answer, err)
+	}
 }
 
 func TestAServersLimitOnSizeIsNotRetried(t *testing.T) {
@@ -132,19 +154,28 @@ func TestARunOfFailuresIsShownOnce(t *testing.T) {
 	assert.Contains(t, f.logged.All()[0].ContextMap()["error"], "expired")
 }
 
-func TestRefusedCredentialsOverHTTPBecomeAnError(t *testing.T) {
+func TestAnHTTPAnswerThatIsNotAboutTheBatchBecomesAnError(t *testing.T) {
 	cases := []struct {
 		status                 int
+		contentType            string
 		wantError, wantWarning bool
 	}{
 		{status: http.StatusOK},
 		{status: http.StatusBadRequest},
 		{status: http.StatusUnauthorized, wantError: true, wantWarning: true},
 		{status: http.StatusForbidden, wantError: true, wantWarning: true},
+		{status: http.StatusNotFound, wantError: true, wantWarning: true},
+		{status: http.StatusFound, wantError: true, wantWarning: true},
+		{status: http.StatusOK, contentType: "text/html; charset=utf-8", wantError: true, wantWarning: true},
+		{status: http.StatusInternalServerError, contentType: "text/html", wantError: true, wantWarning: true},
+		{status: http.StatusInternalServerError, contentType: "application/x-protobuf"},
 		{status: http.StatusTooManyRequests, wantWarning: true},
 	}
 	for _, c := range cases {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(c.status) }))
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", c.contentType)
+			w.WriteHeader(c.status)
+		}))
 		t.Cleanup(server.Close)
 		f := newFixture(t)
 		wrap, err := f.middleware.GetHTTPRoundTripper(t.Context())

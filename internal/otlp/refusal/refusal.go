@@ -12,8 +12,8 @@ var (
 	// messageSize matches how gRPC servers word their limit on a message: those in Go and C, Java, .NET and Rust.
 	// They use the same code for a quota, which passes with time.
 	messageSize = regexp.MustCompile(`(?i)message (after decompression )?larger than max|message exceeds (the )?maximum|message length too large`)
-	// contentTooLarge matches how the OTLP/HTTP exporter reports status 413, which it gives no code of its own.
-	contentTooLarge = regexp.MustCompile(`HTTP Status Code 413\b`)
+	// contentTooLarge matches how the OTLP/HTTP exporter reports status 413, and how gRPC reports a proxy's. Neither gives it a code of its own.
+	contentTooLarge = regexp.MustCompile(`HTTP Status Code 413\b|HTTP status code received from server: 413\b`)
 )
 
 // IsTooLarge reports whether a backend refused a batch for its size alone.
@@ -22,8 +22,6 @@ func IsTooLarge(err error) bool {
 		return false
 	}
 	code := status.Code(err)
-	if code == codes.ResourceExhausted || code == codes.OutOfRange {
-		return messageSize.MatchString(err.Error())
-	}
-	return contentTooLarge.MatchString(err.Error())
+	mayBeOfSize := code == codes.ResourceExhausted || code == codes.OutOfRange
+	return (mayBeOfSize && messageSize.MatchString(err.Error())) || contentTooLarge.MatchString(err.Error())
 }
