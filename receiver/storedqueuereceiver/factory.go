@@ -37,7 +37,7 @@ func createLogs(_ context.Context, settings receiver.Settings, cfg component.Con
 		}
 		return next.ConsumeLogs(ctx, logs)
 	}
-	return newReceiver(settings.Logger, cfg.(*Config), pipeline.SignalLogs, send), nil
+	return newReceiver(settings, cfg.(*Config), pipeline.SignalLogs, send)
 }
 
 func createTraces(_ context.Context, settings receiver.Settings, cfg component.Config, next consumer.Traces) (receiver.Traces, error) {
@@ -51,5 +51,5 @@ func createTraces(_ context.Context, settings receiver.Settings, cfg component.C
 		}
 		return next.ConsumeTraces(ctx, traces)
 	}
-	return newReceiver(settings.Logger, cfg.(*Config), pipeline.SignalTraces, send), nil
+	return newReceiver(settings, cfg.(*Config), pipeline.SignalTraces, send)
 }

@@ -11,3 +11,14 @@ status:
 tests:
   config:
     directory: testdata/none
+
+telemetry:
+  metrics:
+    receiver_stored_queue_dropped_batches:
+      enabled: true
+      description: Batches of a stored queue that could not be read, or that the pipeline refused for good.
+      stability: alpha
+      unit: "{batch}"
+      sum:
+        value_type: int
+        monotonic: true

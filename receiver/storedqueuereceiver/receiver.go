@@ -12,9 +12,11 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pipeline"
+	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
 
 	"github.com/apiserverlog/apiserverlog/internal/input/boltfile"
+	"github.com/apiserverlog/apiserverlog/receiver/storedqueuereceiver/internal/metadata"
 )
 
 // retryInterval is the wait after the pipeline has refused an item, or the queue could not be opened.
@@ -26,6 +28,7 @@ type sendFunc func(ctx context.Context, item []byte) error
 // queueReceiver empties the queues of one signal.
 type queueReceiver struct {
 	logger    *zap.Logger
+	telemetry *metadata.TelemetryBuilder
 	directory string
 	signal    pipeline.Signal
 	send      sendFunc
@@ -34,8 +37,14 @@ type queueReceiver struct {
 	sending sync.WaitGroup
 }
 
-func newReceiver(logger *zap.Logger, config *Config, signal pipeline.Signal, send sendFunc) *queueReceiver {
-	return &queueReceiver{logger: logger, directory: config.Directory, signal: signal, send: send, stop: func() {}}
+func newReceiver(settings receiver.Settings, config *Config, signal pipeline.Signal, send sendFunc) (*queueReceiver, error) {
+	telemetry, err := metadata.NewTelemetryBuilder(settings.TelemetrySettings)
+	if err != nil {
+		return nil, err
+	}
+	return &queueReceiver{
+		logger: settings.Logger, telemetry: telemetry, directory: config.Directory, signal: signal, send: send, stop: func() {},
+	}, nil
 }
 
 func (r *queueReceiver) Start(context.Context, component.Host) error {
@@ -58,6 +67,7 @@ func (r *queueReceiver) Start(context.Context, component.Host) error {
 func (r *queueReceiver) Shutdown(context.Context) error {
 	r.stop()
 	r.sending.Wait()
+	r.telemetry.Shutdown()
 	return nil
 }
 
@@ -98,8 +108,10 @@ func (r *queueReceiver) empty(ctx context.Context, q *queue, logger *zap.Logger)
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, boltfile.ErrDamaged):
+			r.telemetry.ReceiverStoredQueueDroppedBatches.Add(ctx, 1)
 			damage = err
 		case consumererror.IsPermanent(err):
+			r.telemetry.ReceiverStoredQueueDroppedBatches.Add(ctx, 1)
 			logger.Error("A batch of a stored queue can never be sent, and is dropped", zap.Error(err))
 		case err != nil:
 			return err

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -59,11 +60,17 @@ func view(path string, read func(*bbolt.Bucket) error) (err error) {
 		}
 	}()
 
+	info, err := os.Stat(path)
+	if err == nil && info.Size() == 0 {
+		return fmt.Errorf("%w: it is empty", ErrDamaged)
+	}
 	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: lockTimeout})
+	// An error of the system, such as a lack of memory, says nothing of the file's content.
+	_, isOfSystem := errors.AsType[syscall.Errno](err)
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return ErrInUse
-	case errors.Is(err, os.ErrNotExist), errors.Is(err, os.ErrPermission):
+	case isOfSystem:
 		return err
 	case err != nil:
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
