@@ -98,6 +98,7 @@ func TestPermanentRefusalIsCountedAndTheFileGoesOn(t *testing.T) {
 		assert.Equal(t, lost, signal.Failed(), "a refused batch was sent again")
 	}
 	f(&n.backend.Records, dropped, 1_000)
+	n.awaitProblem(t, "dropping", "never send this again")
 	f(&n.backend.Spans, "otelcol_connector_apiserver_spans_dropped_spans", 150)
 	assert.Regexp(t, `for good.*never send this again`, n.collector.Log())
 	n.settleWithoutDuplicates(t)

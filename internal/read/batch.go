@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -87,7 +88,7 @@ func (r *Reader) batches(all bool) iter.Seq[Batch] {
 		}
 		defer r.queue.dropTaken()
 		for {
-			entries, full := firstBatch(r.Framed())
+			entries, full := firstBatch(r.Framed(), cmp.Or(r.BatchBytes, batchBytes))
 			if len(entries) == 0 || (!full && !all) {
 				return
 			}
@@ -100,11 +101,11 @@ func (r *Reader) batches(all bool) iter.Seq[Batch] {
 }
 
 // firstBatch returns as many of the entries as a batch holds.
-func firstBatch(entries []entry.Entry) (batch []entry.Entry, full bool) {
+func firstBatch(entries []entry.Entry, maxBytes int) (batch []entry.Entry, full bool) {
 	bytes := 0
 	for i := range entries {
 		bytes += len(entries[i].Text)
-		if i+1 == batchEntries || bytes >= batchBytes {
+		if i+1 == batchEntries || bytes >= maxBytes {
 			return entries[:i+1], true
 		}
 	}

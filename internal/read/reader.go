@@ -35,6 +35,8 @@ type Reader struct {
 	entry.Framer
 	// Clock stands before the first entry that has not been taken.
 	Clock clock.Clock
+	// BatchBytes is the text at which a batch is full. If it is 0, a default applies.
+	BatchBytes int
 
 	path   string
 	origin envelope.Origin

@@ -16,8 +16,15 @@ import (
 	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
 )
 
-// reminderInterval is how often a problem that lasts is logged again.
-const reminderInterval = 5 * time.Minute
+const (
+	// reminderInterval is how often a problem that lasts is logged again.
+	reminderInterval = 5 * time.Minute
+	// dropping is the problem for droppingPeriod after a batch has been given up.
+	dropping       follow.Problem = "dropping"
+	droppingPeriod                = 30 * time.Second
+)
+
+var problems = []follow.Problem{follow.NoFiles, follow.Unreadable, follow.Stuck, follow.CheckpointsFail, dropping}
 
 // consequences says what each problem means for the user.
 var consequences = map[follow.Problem]string{
@@ -25,6 +32,7 @@ var consequences = map[follow.Problem]string{
 	follow.Unreadable:      "A file or folder cannot be read",
 	follow.Stuck:           "The pipeline is stuck, so reading is paused",
 	follow.CheckpointsFail: "Checkpoints cannot be saved, so a restart will repeat entries",
+	dropping:               "Entries are being given up",
 }
 
 // health shows how the following goes in three places: the log, the metrics and the component's status.
@@ -32,6 +40,7 @@ type health struct {
 	host      component.Host
 	logger    *zap.Logger
 	telemetry *metadata.TelemetryBuilder
+	sender    *sender
 
 	// warnedAt holds the problems that there are, and when each was last logged.
 	warnedAt map[follow.Problem]time.Time
@@ -39,8 +48,8 @@ type health struct {
 	matches map[string]int
 }
 
-func newHealth(host component.Host, logger *zap.Logger, telemetry *metadata.TelemetryBuilder) *health {
-	return &health{host: host, logger: logger, telemetry: telemetry, warnedAt: map[follow.Problem]time.Time{}}
+func newHealth(host component.Host, logger *zap.Logger, sender *sender) *health {
+	return &health{host: host, logger: logger, telemetry: sender.telemetry, sender: sender, warnedAt: map[follow.Problem]time.Time{}}
 }
 
 func (h *health) Polled(status follow.Status) {
@@ -48,8 +57,12 @@ func (h *health) Polled(status follow.Status) {
 	h.telemetry.ReceiverApiserverLogUnreadBytes.Record(ctx, status.UnreadBytes)
 	h.recordMatches(ctx, status.Matches)
 
+	drop := h.sender.lastDrop.Load()
+	if drop != nil && time.Since(drop.at) < droppingPeriod {
+		status.Problems[dropping] = drop.cause
+	}
 	changed := false
-	for _, problem := range follow.Problems {
+	for _, problem := range problems {
 		cause := status.Problems[problem]
 		_, wasKnown := h.warnedAt[problem]
 		changed = changed || wasKnown != (cause != nil)
@@ -93,7 +106,7 @@ func (h *health) recordProblem(ctx context.Context, problem follow.Problem, caus
 
 func statusEvent(status follow.Status) *componentstatus.Event {
 	var errs []error
-	for _, problem := range follow.Problems {
+	for _, problem := range problems {
 		if cause := status.Problems[problem]; cause != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", consequences[problem], cause))
 		}

@@ -19,7 +19,7 @@ attributes:
   problem:
     description: The kind of problem.
     type: string
-    enum: [no_files, unreadable, stuck, checkpoints_not_saved]
+    enum: [no_files, unreadable, stuck, checkpoints_not_saved, dropping]
 
 telemetry:
   metrics:

@@ -2,7 +2,6 @@ package apiserverlogreceiver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"go.opentelemetry.io/collector/component"
@@ -39,7 +38,7 @@ func (r *logsReceiver) Start(ctx context.Context, host component.Host) error {
 		return err
 	}
 	r.checkpoints = checkpoints
-	health := newHealth(host, r.settings.Logger, r.sender.telemetry)
+	health := newHealth(host, r.settings.Logger, r.sender)
 	r.follower = follow.New(r.config.files(), r.settings.Logger, r.sender.deliver, health)
 	r.follower.Start(ctx, checkpoints)
 	return nil
@@ -77,9 +76,9 @@ func (r *logsReceiver) Shutdown(ctx context.Context) error {
 		return nil
 	}
 	// Stopping saves the checkpoints, so the storage is closed after it.
-	stopErr := r.follower.Stop(ctx)
-	closeErr := r.checkpoints.Close(ctx)
+	r.follower.Stop(ctx)
+	err := r.checkpoints.Close(ctx)
 	r.follower = nil
 	r.checkpoints = nil
-	return errors.Join(stopErr, closeErr)
+	return err
 }

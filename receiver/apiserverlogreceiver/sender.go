@@ -2,6 +2,7 @@ package apiserverlogreceiver
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v7"
@@ -29,6 +30,13 @@ type sender struct {
 	telemetry *metadata.TelemetryBuilder
 
 	omitAuditObjects bool
+	lastDrop         atomic.Pointer[dropped]
+}
+
+// dropped says when and why a batch was given up.
+type dropped struct {
+	at    time.Time
+	cause error
 }
 
 func newSender(settings receiver.Settings, config *Config, next consumer.Logs) (*sender, error) {
@@ -136,6 +144,7 @@ func (s *sender) warnOfRetry(batch read.Batch, err error) {
 
 func (s *sender) drop(ctx context.Context, batch read.Batch, message string, err error) {
 	s.telemetry.ReceiverApiserverLogDroppedEntries.Add(ctx, int64(batch.Len()))
+	s.lastDrop.Store(&dropped{at: time.Now(), cause: err})
 	s.logger.Error(message, zap.Int("entries", batch.Len()), zap.String("path", batch.Path), zap.Error(err))
 }
 

@@ -16,10 +16,11 @@
 //
 // # Rotation
 //
-// What is followed is a text. Its file may be renamed, compressed, or copied and truncated:
+// What is followed is a file's content, which this package calls a text. Its file may be renamed, compressed, or copied and truncated:
 //
 //	rename          The file keeps its inode, so only its path changes. It is held open, and is
-//	                read to its end even if it is removed, or no glob matches its new name.
+//	                read on even if it is removed, or no glob matches its new name, until its
+//	                writer has moved to a new file.
 //	compress, copy  A new file has the same text. It waits while the original is there, and then
 //	                goes on from the original's mark.
 //	truncate        Each read is followed by a check that the text before it is still there. If it is
@@ -63,7 +64,7 @@ type Observer interface {
 type Follower struct {
 	config   Config
 	logger   *zap.Logger
-	handle   Handler
+	handler  Handler
 	observer Observer
 
 	stopReading  context.CancelFunc
@@ -85,11 +86,11 @@ type Follower struct {
 }
 
 // New returns a Follower that has not started.
-func New(config Config, logger *zap.Logger, handle Handler, observer Observer) *Follower {
+func New(config Config, logger *zap.Logger, handler Handler, observer Observer) *Follower {
 	return &Follower{
 		config:        config,
 		logger:        logger,
-		handle:        handle,
+		handler:       handler,
 		observer:      observer,
 		stopped:       make(chan struct{}),
 		table:         newTable(),
@@ -103,7 +104,7 @@ func (f *Follower) Start(ctx context.Context, checkpoints storage.Client) {
 	f.started = time.Now()
 	store, err := checkpoint.Load(ctx, checkpoints)
 	if err != nil {
-		f.logger.Warn("Checkpoints are damaged, so their files are read again from the start", zap.Error(err))
+		f.logger.Warn("Checkpoints are damaged or unreadable, so their files are read again from the start", zap.Error(err))
 	}
 	f.store = store
 	known := store.All()
@@ -118,14 +119,14 @@ func (f *Follower) Start(ctx context.Context, checkpoints storage.Client) {
 	reading, stopReading := context.WithCancel(handling)
 	f.stopHandlers = stopHandlers
 	f.stopReading = stopReading
-	f.window = newWindow(handling, f.handle, store)
+	f.window = newWindow(handling, f.handler, store)
 	isFirstStart := len(known) == 0 && err == nil
 	go f.run(reading, isFirstStart && f.config.StartAtEnd)
 }
 
 // Stop ends the reading, and saves the checkpoints. It cancels the Handlers that have
 // not finished after a short time, or when ctx is done. Call it only once.
-func (f *Follower) Stop(ctx context.Context) error {
+func (f *Follower) Stop(ctx context.Context) {
 	f.stopReading()
 	select {
 	case <-f.stopped:
@@ -134,7 +135,9 @@ func (f *Follower) Stop(ctx context.Context) error {
 	}
 	f.stopHandlers()
 	<-f.stopped
-	return f.store.Save(context.WithoutCancel(ctx))
+	if err := f.store.Save(context.WithoutCancel(ctx)); err != nil {
+		f.logger.Warn("Checkpoints cannot be saved, so the next start will repeat entries", zap.Error(err))
+	}
 }
 
 // run is the poll loop.

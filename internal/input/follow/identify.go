@@ -24,19 +24,21 @@ const maxComparisons = 16
 
 // newcomer is a listed file that has no text of its own: it is empty, cannot be read, or is a copy.
 type newcomer struct {
-	sighting
+	listedFile
 	changedAt time.Time
 	// original is the known text of which the file was a copy when it had the stamp comparedStamp.
 	original      *file
 	comparedStamp checkpoint.Stamp
+	// unsupportedStamp is the file's stamp when it was found to be compressed in a format that is not read.
+	unsupportedStamp checkpoint.Stamp
 }
 
 // isStillACopy spares comparing a copy again until its original has gone, or it has changed and come to rest.
-func (n *newcomer) isStillACopy(rest time.Duration) bool {
+func (n *newcomer) isStillACopy() bool {
 	if n.original == nil || n.original.isGone() {
 		return false
 	}
-	return n.stamp == n.comparedStamp || time.Since(n.changedAt) < rest
+	return n.stamp == n.comparedStamp || time.Since(n.changedAt) < restPeriod
 }
 
 // identifyNewcomers gives a text to the listed files that have none, and returns why it could not.
@@ -47,7 +49,7 @@ func (f *Follower) identifyNewcomers(ctx context.Context, listed listing, startA
 		if ctx.Err() != nil {
 			break
 		}
-		if n.stamp.Size == 0 || n.isStillACopy(f.config.FlushPeriod) {
+		if n.stamp.Size == 0 || n.isStillACopy() || n.stamp == n.unsupportedStamp {
 			continue
 		}
 		identified, err := f.identify(ctx, n, startAtEnd)
@@ -74,7 +76,7 @@ func (f *Follower) updateNewcomers(listed listing) {
 		if n.stamp != seen.stamp && isFirstChange {
 			n.changedAt = time.Now()
 		}
-		n.sighting = seen
+		n.listedFile = seen
 		current[id] = n
 	}
 	f.table.newcomers = current
@@ -93,7 +95,7 @@ func originalsFirst(a, b *newcomer) int {
 	return 1
 }
 
-// identify adds a newcomer to the table, and returns its text. It returns nil if the newcomer must wait.
+// identify adds a newcomer to the table, and returns its text. It returns nil if the newcomer stays one for now.
 func (f *Follower) identify(ctx context.Context, n *newcomer, startAtEnd bool) (*file, error) {
 	handle, err := openFile(n.path, n.stamp.ID)
 	if err != nil {
@@ -102,7 +104,7 @@ func (f *Follower) identify(ctx context.Context, n *newcomer, startAtEnd bool) (
 	defer handle.Close()
 	compressed := isCompressed(handle)
 	head, err := readHead(handle, compressed)
-	isBeingWritten := compressed && time.Since(n.changedAt) < f.config.FlushPeriod
+	isBeingWritten := compressed && time.Since(n.changedAt) < restPeriod
 	switch {
 	case err != nil && isBeingWritten:
 		return nil, nil
@@ -113,15 +115,26 @@ func (f *Follower) identify(ctx context.Context, n *newcomer, startAtEnd bool) (
 		return nil, nil
 	}
 
+	if hasOtherCompression(head) {
+		f.skipUnsupported(n)
+		return nil, nil
+	}
+
 	alike := f.table.beginningLike(head)
-	n.original = f.findOriginal(ctx, handle, compressed, alike)
-	if n.original != nil {
+	original, tooEarly := findOriginal(ctx, handle, compressed, alike)
+	if tooEarly {
+		return nil, nil
+	}
+	if original != nil {
+		n.original = original
 		n.comparedStamp = n.stamp
 		return nil, nil
 	}
-	found := &file{size: n.stamp.Size, changedAt: time.Now()}
-	found.Checkpoint = checkpoint.Checkpoint{Path: n.path, Stamp: n.stamp, Head: checkpoint.DigestOf(head), Compressed: compressed}
-	predecessor := findPredecessor(ctx, handle, found, alike)
+	found := &file{writtenPath: n.path, changedAt: time.Now()}
+	found.Checkpoint = checkpoint.Checkpoint{
+		Path: n.path, Stamp: n.stamp, SeenSize: n.stamp.Size, Head: checkpoint.DigestOf(head), Compressed: compressed,
+	}
+	predecessor := findPredecessor(ctx, handle, found, alike, n.original)
 	if ctx.Err() != nil {
 		return nil, nil // The comparisons were cut short.
 	}
@@ -133,6 +146,14 @@ func (f *Follower) identify(ctx context.Context, n *newcomer, startAtEnd bool) (
 	f.adopt(found, predecessor)
 	f.adviseOn(n.path, head)
 	return found, nil
+}
+
+// skipUnsupported leaves out a file whose bytes are no text, and may hold Secrets that nothing would find in them.
+func (f *Follower) skipUnsupported(n *newcomer) {
+	if n.unsupportedStamp == (checkpoint.Stamp{}) {
+		f.logger.Warn("The file is not read, because it is compressed in another format than gzip", zap.String("path", n.path))
+	}
+	n.unsupportedStamp = n.stamp
 }
 
 // adopt adds a file to the table and the Store, in the place of its predecessor if it has one.
@@ -174,27 +195,28 @@ func skipToEnd(handle *os.File, c *checkpoint.Checkpoint) error {
 	return err
 }
 
-// findOriginal returns the text of which a file is or may be a copy, among those that still have their own file.
-func (f *Follower) findOriginal(ctx context.Context, handle *os.File, compressed bool, alike []*file) *file {
+// findOriginal returns the text of which a file is a copy, among those that still have their own file.
+// It is too early to tell while a text that begins alike is about to go, because the file may go on from its mark.
+func findOriginal(ctx context.Context, handle *os.File, compressed bool, alike []*file) (original *file, tooEarly bool) {
 	for i, known := range alike {
 		// Missing an original costs only duplicates, and comparing very many files that begin alike would take long.
 		isWorthComparing := known.handle != nil || i >= len(alike)-maxComparisons
 		if known.isGone() || !isWorthComparing {
 			continue
 		}
-		// A file that has been removed and read to its end is about to be let go. The new one may then go on from its mark.
-		isLeaving := known.unlisted && !known.hasUnread()
-		if isLeaving {
-			return known
+		if known.unlisted && !known.hasUnread() && known.writerHasMovedOn() {
+			return nil, true
 		}
 		isCopy, err := isCopyOf(ctx, handle, compressed, known)
-		// After an error the original has just been rotated. Its mark is final once a scan or its turn has noticed.
-		wasRotated := errors.Is(err, errOverwritten) || causedByRotation(err)
-		if isCopy || wasRotated {
-			return known
+		if isCopy {
+			return known, false
+		}
+		// The text has just been rotated. Its mark is final once a scan or its turn has noticed.
+		if errors.Is(err, errOverwritten) || causedByRotation(err) {
+			return nil, true
 		}
 	}
-	return nil
+	return nil, false
 }
 
 // isCopyOf reports whether all of a file's text is the start of a known one.
@@ -219,7 +241,8 @@ type resumption struct {
 }
 
 // findPredecessor returns the text that has gone and that a new file holds, and gives the file its mark.
-func findPredecessor(ctx context.Context, handle *os.File, found *file, alike []*file) *file {
+// original is the text of which the file has been seen to be a copy, or nil.
+func findPredecessor(ctx context.Context, handle *os.File, found *file, alike []*file, original *file) *file {
 	var resumptions []resumption
 	for _, known := range alike {
 		// What is written to a truncated file is new, even if it is what was there before.
@@ -234,7 +257,7 @@ func findPredecessor(ctx context.Context, handle *os.File, found *file, alike []
 			return known
 		}
 		if !hasNoMark {
-			resumptions = append(resumptions, resumptionsOf(known)...)
+			resumptions = append(resumptions, resumptionsOf(known, known == original || known.overwritten)...)
 		}
 	}
 	best := furthestMatch(ctx, handle, found.Compressed, resumptions)
@@ -242,10 +265,11 @@ func findPredecessor(ctx context.Context, handle *os.File, found *file, alike []
 	return best.text
 }
 
-func resumptionsOf(known *file) []resumption {
+// resumptionsOf offers the earlier marks only to what is likely a copy, which can be shorter than what has been read.
+// Any other file that matches one merely begins alike.
+func resumptionsOf(known *file, mayBeShorter bool) []resumption {
 	resumptions := []resumption{{text: known, mark: known.Mark}}
-	// Only a truncation leaves a copy that is shorter than what has been read.
-	if known.overwritten {
+	if mayBeShorter {
 		for _, mark := range known.earlier {
 			resumptions = append(resumptions, resumption{text: known, mark: mark})
 		}

@@ -11,26 +11,27 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/apiserverlog/apiserverlog/internal/input/follow/checkpoint"
+	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
 
 // listing is what the globs match at one moment.
 type listing struct {
 	// files has each file once, however many paths lead to it.
-	files map[checkpoint.FileID]sighting
+	files map[checkpoint.FileID]listedFile
 	// matches counts the paths that each glob of Include matches.
 	matches map[string]int
 	// errs say why files may be missing.
 	errs []error
 }
 
-// sighting is a file as a listing shows it.
-type sighting struct {
+// listedFile is a file as a listing shows it.
+type listedFile struct {
 	path  string
 	stamp checkpoint.Stamp
 }
 
 func (c Config) list() listing {
-	l := listing{files: map[checkpoint.FileID]sighting{}, matches: map[string]int{}}
+	l := listing{files: map[checkpoint.FileID]listedFile{}, matches: map[string]int{}}
 	for _, glob := range c.Include {
 		paths, err := doublestar.FilepathGlob(glob, doublestar.WithFailOnIOErrors())
 		if err != nil {
@@ -47,6 +48,15 @@ func (c Config) list() listing {
 		l.matches[glob] = matches
 	}
 	return l
+}
+
+func (l *listing) showsAPIServer() bool {
+	for _, listed := range l.files {
+		if envelope.FromPath(listed.path).Service != "etcd" {
+			return true
+		}
+	}
+	return false
 }
 
 // isBeingCompressed matches the file NAME.tmp, into which a kubelet compresses a rotated log.
@@ -70,7 +80,7 @@ func (l *listing) add(path string) bool {
 	}
 	stamp := stampOf(path, info)
 	if _, isListed := l.files[stamp.ID]; !isListed {
-		l.files[stamp.ID] = sighting{path: path, stamp: stamp}
+		l.files[stamp.ID] = listedFile{path: path, stamp: stamp}
 	}
 	return true
 }

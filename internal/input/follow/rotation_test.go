@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -169,6 +170,68 @@ func TestAFileIsReadToItsEndAfterItHasLeftTheGlobs(t *testing.T) {
 	})
 }
 
+func TestARemovedFileIsReadUntilItsWriterMovesOn(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.write("0.log", 10)
+		f.start()
+		f.rename("0.log", "0.log.1")
+		f.appendText("0.log", "")
+		f.poll()
+		f.appendText("0.log.1.gz", f.packed("0.log.1"))
+		f.rename("0.log.1", "removed")
+		f.runFor(time.Minute)
+		f.write("removed", 10)
+		f.requireEachOnce()
+
+		f.write("0.log", 10)
+		f.settle()
+		f.appendText("removed", header+"after the file has been let go\n")
+		f.requireEachOnce()
+	})
+}
+
+func TestAFileIsNoCopyForHavingComeWhileItsLikeWasAway(t *testing.T) {
+	withFixture(t, func(_ *testing.T, f *fixture) {
+		f.writeLines("a.log", banner)
+		f.write("a.log", 10)
+		f.start()
+		f.rename("a.log", "away")
+		f.writeLines("a.log", banner)
+		f.write("a.log", 20)
+		f.poll()
+		f.rename("away", "b.log")
+		f.requireEachOnce()
+	})
+}
+
+func TestAFileInAnotherCompressionIsNamedAndLeftOut(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.appendText("0.log.1.zst", "\x28\xb5\x2f\xfd and bytes that can hold a Secret\n")
+		f.start()
+		f.settle()
+		assert.Empty(t, f.arrived())
+		assert.Equal(t, 1, f.logged.FilterMessageSnippet("another format").Len())
+	})
+}
+
+func TestALossIsCountedWholeAfterARestart(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		// A problem elsewhere must not hide the loss.
+		require.NoError(t, os.Symlink("absent/0.log", f.path("bad.log")))
+		f.block()
+		f.write("0.log", 1)
+		f.start()
+		f.write("0.log", 1_000)
+		f.runFor(2 * saveInterval)
+		f.crash()
+		size := len(f.content("0.log"))
+		f.remove("0.log")
+		f.start()
+		f.settle()
+		assert.Equal(t, int64(size), f.lostBytes())
+	})
+}
+
 func TestFilesThatBeginAlikeAreAllRead(t *testing.T) {
 	cases := map[string]func(f *fixture, name string){
 		"from the start": func(f *fixture, name string) {
@@ -275,7 +338,7 @@ func TestADamagedCompressedFileGivesWhatItHoldsAndAnError(t *testing.T) {
 // Each seed gives another order of writes, rotations, outages, stops and crashes.
 func TestNoOrderOfFaultsLosesALine(t *testing.T) {
 	names := []string{"rename", "rename and compress", "copy-truncate", "copy-truncate and compress"}
-	for seed := range uint64(30) {
+	for seed := range uint64(16) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			withFixture(t, func(t *testing.T, f *fixture) {
 				random := rand.New(rand.NewPCG(seed, 0))

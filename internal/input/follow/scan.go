@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -21,6 +22,8 @@ const (
 	// recentFiles is how many of the files that were written last are held open, and looked at between scans.
 	recentFiles = 32
 
+	// restPeriod is how long a file must stay as it is before it counts as copied, compressed or left by its writer.
+	restPeriod = 2 * time.Second
 	// copyGrace is how long a text that has gone may take to be found in another file, before its unread end counts as lost.
 	copyGrace = 10 * time.Second
 	// A text that has gone is remembered for some time, because its file or a copy may come back.
@@ -31,7 +34,9 @@ const (
 // scanResult is what the last scan left for the polls until the next.
 type scanResult struct {
 	matches map[string]int
-	errs    []error
+	// showsAPIServer says that some file matches which is not etcd's log.
+	showsAPIServer bool
+	errs           []error
 	// next is when the next scan is due.
 	next time.Time
 }
@@ -47,6 +52,9 @@ func (f *Follower) findChanges(ctx context.Context) {
 // checkRecentFiles notes their growth. It returns false if one has been rotated, which calls for a scan.
 func (f *Follower) checkRecentFiles() bool {
 	for _, known := range f.table.recent {
+		if known.busy {
+			continue // Its turn reads it to its end, whatever its name has become.
+		}
 		info, err := os.Stat(known.Path)
 		if err != nil || known.isGone() {
 			return false
@@ -55,7 +63,7 @@ func (f *Follower) checkRecentFiles() bool {
 		if stamp.ID != known.Stamp.ID {
 			return false
 		}
-		f.see(known, sighting{path: known.Path, stamp: stamp})
+		f.update(known, listedFile{path: known.Path, stamp: stamp})
 		if known.isGone() {
 			return false
 		}
@@ -70,31 +78,38 @@ func (f *Follower) scan(ctx context.Context, startAtEnd bool) {
 		seen, isListed := listed.files[id]
 		if isListed {
 			known.unlisted = false
-			f.see(known, seen)
+			f.update(known, seen)
 		} else {
-			f.seeUnlisted(known)
+			f.updateUnlisted(known)
 		}
 	}
 	f.findReturned(listed)
 	errs := f.identifyNewcomers(ctx, listed, startAtEnd)
-	// While a folder cannot be read, nothing shows that its files have gone.
-	if len(listed.errs) == 0 && ctx.Err() == nil {
-		f.forgetGone()
+	if ctx.Err() == nil {
+		f.forgetGone(len(listed.errs) > 0)
 	}
 	f.chooseRecentFiles()
 
 	interval := min(time.Duration(len(listed.files))*scanIntervalPerFile, maxScanInterval)
-	f.lastScan = scanResult{matches: listed.matches, errs: append(listed.errs, errs...), next: time.Now().Add(interval)}
+	f.lastScan = scanResult{
+		matches:        listed.matches,
+		showsAPIServer: listed.showsAPIServer(),
+		errs:           append(listed.errs, errs...),
+		next:           time.Now().Add(interval),
+	}
 	if interval <= f.config.PollInterval {
 		f.lastScan.next = time.Time{}
 	}
 }
 
-// see notes where and how large a known file is, and finds out whether it has been overwritten.
-func (f *Follower) see(known *file, seen sighting) {
+// update notes where and how large a known file is, and finds out whether it has been overwritten.
+func (f *Follower) update(known *file, seen listedFile) {
 	if known.busy {
 		// The turn checks the text itself.
-		known.size = max(known.size, seen.stamp.Size)
+		if seen.stamp.Size > known.SeenSize {
+			known.SeenSize = seen.stamp.Size
+			f.store.Change(known.Number, func(c *checkpoint.Checkpoint) { c.SeenSize = seen.stamp.Size })
+		}
 		return
 	}
 	if seen.path == known.Path && seen.stamp == known.Stamp {
@@ -115,7 +130,7 @@ func (f *Follower) see(known *file, seen sighting) {
 		}
 		known.err = nil
 		known.Stamp = seen.stamp
-		known.size = seen.stamp.Size
+		known.SeenSize = seen.stamp.Size
 		known.changedAt = time.Now()
 		known.Finished = false
 	}
@@ -132,8 +147,8 @@ func (f *Follower) checkFile(known *file) error {
 	return checkText(handle, &known.Checkpoint)
 }
 
-// seeUnlisted follows a file that no glob matches any more through its handle, until it has stopped growing.
-func (f *Follower) seeUnlisted(known *file) {
+// updateUnlisted follows a file that no glob matches any more through its handle, until its writer has left it.
+func (f *Follower) updateUnlisted(known *file) {
 	if known.handle == nil {
 		f.table.markGone(known, false)
 		return
@@ -144,14 +159,15 @@ func (f *Follower) seeUnlisted(known *file) {
 	}
 	info, err := known.handle.Stat()
 	if err == nil {
-		f.see(known, sighting{path: known.Path, stamp: stampOf(known.Path, info)})
+		f.update(known, listedFile{path: known.Path, stamp: stampOf(known.Path, info)})
 	}
 	if known.busy || known.isGone() {
 		return
 	}
-	isQuiet := time.Since(known.changedAt) >= f.config.FlushPeriod
+	isAtRest := time.Since(known.changedAt) >= restPeriod
+	isDone := !known.hasUnread() && known.writerHasMovedOn()
 	cannotBeRead := err != nil || known.err != nil
-	if isQuiet && (!known.hasUnread() || cannotBeRead) {
+	if isAtRest && (isDone || cannotBeRead) {
 		f.table.markGone(known, false)
 	}
 }
@@ -169,15 +185,15 @@ func (f *Follower) findReturned(listed listing) {
 		}
 		known.goneAt = time.Time{}
 		known.changedAt = time.Now()
-		known.lossReported = false
+		known.writtenPath = cmp.Or(known.writtenPath, known.Path)
 		f.table.byID[id] = known
 		// The inode may be another file's by now. That has another stamp, so its text is checked.
-		f.see(known, seen)
+		f.update(known, seen)
 	}
 }
 
 // forgetGone reports what has been lost of the texts that have gone, and forgets the oldest of them.
-func (f *Follower) forgetGone() {
+func (f *Follower) forgetGone(listingFailed bool) {
 	var gone []*file
 	for known := range f.table.all {
 		if known.isGone() {
@@ -187,16 +203,16 @@ func (f *Follower) forgetGone() {
 	slices.SortFunc(gone, func(a, b *file) int { return b.goneAt.Compare(a.goneAt) })
 	for i, known := range gone {
 		age := time.Since(known.goneAt)
-		if age < copyGrace {
+		mayOnlyBeHidden := listingFailed && isUnreadableFolder(filepath.Dir(known.Path))
+		if age < copyGrace || mayOnlyBeHidden {
 			continue
 		}
-		unread := known.unreadBytes(known.Mark.Offset)
-		isNewLoss := unread > 0 && !known.lossReported
-		if isNewLoss {
-			known.lossReported = true
+		unread := unreadBytes(known.Checkpoint)
+		if unread > 0 {
 			f.observer.Lost(known.Path, unread)
-			// Without its size, the checkpoint shows no loss after the next start.
-			forgetSize(&known.Checkpoint)
+			// Without its sizes, the checkpoint shows this loss no second time.
+			known.SeenSize = 0
+			known.Stamp = checkpoint.Stamp{ID: known.Stamp.ID}
 			f.store.Put(known.Checkpoint)
 		}
 		if age >= goneRetention || i >= maxGone {
@@ -206,8 +222,12 @@ func (f *Follower) forgetGone() {
 	}
 }
 
-func forgetSize(c *checkpoint.Checkpoint) {
-	c.Stamp = checkpoint.Stamp{ID: c.Stamp.ID}
+func isUnreadableFolder(path string) bool {
+	folder, err := os.Open(path)
+	if err == nil {
+		folder.Close()
+	}
+	return err != nil && !errors.Is(err, os.ErrNotExist)
 }
 
 // chooseRecentFiles holds open the plain files that were written last, and closes the others.

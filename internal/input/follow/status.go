@@ -22,9 +22,6 @@ const (
 	CheckpointsFail Problem = "checkpoints_not_saved"
 )
 
-// Problems lists every kind.
-var Problems = []Problem{NoFiles, Unreadable, Stuck, CheckpointsFail}
-
 // Status is how the following goes.
 type Status struct {
 	// Problems holds the cause of each problem that there is now.
@@ -39,20 +36,17 @@ func (f *Follower) status() Status {
 	status := Status{Problems: map[Problem]error{}, Matches: f.lastScan.matches}
 	unreadable := slices.Clone(f.lastScan.errs)
 	for _, known := range f.table.byID {
-		delivered := known.Mark.Offset
-		if known.busy {
-			delivered = f.store.Mark(known.Number).Offset
-		}
-		status.UnreadBytes += known.unreadBytes(delivered)
+		status.UnreadBytes += unreadBytes(f.store.Get(known.Number))
 		if known.err != nil {
 			unreadable = append(unreadable, known.err)
 		}
 	}
 
+	unmatched := f.unmatchedGlobs()
 	if len(unreadable) > 0 {
 		status.Problems[Unreadable] = summarize(unreadable)
-	} else if len(f.table.byID)+len(f.table.newcomers) == 0 {
-		status.Problems[NoFiles] = fmt.Errorf("no file matches %s", strings.Join(f.config.Include, " or "))
+	} else if len(unmatched) > 0 && !f.lastScan.showsAPIServer {
+		status.Problems[NoFiles] = fmt.Errorf("no file matches %s", strings.Join(unmatched, " or "))
 	}
 	longestWait, saveErr := f.window.health()
 	if longestWait >= stuckAfter {
@@ -62,6 +56,10 @@ func (f *Follower) status() Status {
 		status.Problems[CheckpointsFail] = saveErr
 	}
 	return status
+}
+
+func (f *Follower) unmatchedGlobs() []string {
+	return slices.DeleteFunc(slices.Clone(f.config.Include), func(glob string) bool { return f.lastScan.matches[glob] > 0 })
 }
 
 // summarize names the same one of several errors in each poll.

@@ -20,6 +20,17 @@ func TestNoMatchIsAProblemUntilAFileComes(t *testing.T) {
 	})
 }
 
+func TestEtcdsLogAloneDoesNotHideAWrongGlob(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		const etcdLog = "pods/kube-system_etcd-node_1234/etcd/0.log"
+		require.NoError(t, os.MkdirAll(filepath.Dir(f.path(etcdLog)), 0o700))
+		f.write(etcdLog, 1)
+		f.config.Include = append(f.config.Include, f.path(etcdLog))
+		f.start()
+		require.EqualError(t, f.lastStatus().Problems[NoFiles], "no file matches "+f.config.Include[0])
+	})
+}
+
 func TestWhatCannotBeReadIsAProblemAndTheRestIsRead(t *testing.T) {
 	// Links stand in for permissions, which do not bind root.
 	targets := map[string]string{"loop": "bad.log", "link into a missing folder": "absent/0.log", "device": os.DevNull}

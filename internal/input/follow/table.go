@@ -9,7 +9,16 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/input/follow/checkpoint"
 )
 
-// file is a known text, and the file that holds or held it.
+// longestSilence is how long after its last write a removed file may still be held open.
+const longestSilence = time.Hour
+
+// file is a known text, and the file that holds or held it. It is in one of three states:
+//
+//	listed     A glob matches the file. It becomes unlisted if none does and it is open, and gone if it is not open.
+//	unlisted   Only the handle leads to the file. It is gone once it has been read and its writer has moved on.
+//	gone       No file is known to hold the text. It is listed again if its inode comes back, and is replaced if a copy is found.
+//
+// A file that is overwritten is gone at once. A file does not go while it is busy.
 type file struct {
 	// Checkpoint is as the Store has it, except that a running turn moves only the Store's mark.
 	checkpoint.Checkpoint
@@ -24,8 +33,8 @@ type file struct {
 	// busy says that a turn is running, and lastTurn is when the latest began.
 	busy     bool
 	lastTurn time.Time
-	// size is the latest that has been seen, also during a turn.
-	size int64
+	// writtenPath is where the file was first seen, which is where its writer will start the next.
+	writtenPath string
 	// changedAt is when the file was last seen to change, and readStamp is its stamp when it was last read to its end.
 	changedAt time.Time
 	readStamp checkpoint.Stamp
@@ -39,8 +48,6 @@ type file struct {
 	goneAt time.Time
 	// overwritten says that the text has gone from a file that is still there.
 	overwritten bool
-	// lossReported says that the unread end of a text that has gone has been reported.
-	lossReported bool
 }
 
 func (f *file) isGone() bool { return !f.goneAt.IsZero() }
@@ -54,15 +61,24 @@ func (f *file) hasUnread() bool {
 }
 
 // unreadBytes counts a compressed file whole, and as it is stored, until it is finished.
-func (f *file) unreadBytes(delivered int64) int64 {
-	size := max(f.size, f.Stamp.Size)
+func unreadBytes(c checkpoint.Checkpoint) int64 {
 	switch {
-	case !f.Compressed:
-		return max(size-delivered, 0)
-	case f.Finished:
+	case !c.Compressed:
+		return max(c.SeenSize-c.Mark.Offset, 0)
+	case c.Finished:
 		return 0
 	}
-	return size
+	return c.SeenSize
+}
+
+// writerHasMovedOn reports whether nothing more will be written to an unlisted file. A rotation
+// can leave the writer with the old file for long, so that must show in a new file or in a long silence.
+func (f *file) writerHasMovedOn() bool {
+	if f.Compressed || time.Since(time.Unix(0, f.Stamp.Modified)) >= longestSilence {
+		return true
+	}
+	successor, err := os.Stat(f.writtenPath)
+	return err == nil && successor.Size() > 0 && fileID(f.writtenPath, successor) != f.Stamp.ID
 }
 
 // borrow returns a handle of the file, and a function that gives it back.

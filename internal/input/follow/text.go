@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/hex"
 	"errors"
 	"hash/crc32"
 	"io"
 	"io/fs"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 
 	"github.com/apiserverlog/apiserverlog/internal/input/follow/checkpoint"
@@ -23,6 +25,8 @@ var (
 	errOverwritten = errors.New("the file holds other text")
 
 	gzipMagic = []byte{0x1f, 0x8b}
+	// otherMagics matches how the files of xz, zstd, bzip2, lz4 and zip start, in hexadecimal.
+	otherMagics = regexp.MustCompile(`^(fd377a585a00|28b52ffd|425a683[1-9]3141|04224d18|504b0304)`)
 )
 
 // openFile opens a path, unless that has come to lead to another file.
@@ -45,6 +49,10 @@ func openFile(path string, id checkpoint.FileID) (*os.File, error) {
 func isCompressed(handle *os.File) bool {
 	magic, _ := readAt(handle, 0, len(gzipMagic)) // An error comes again when the text is read.
 	return bytes.Equal(magic, gzipMagic)
+}
+
+func hasOtherCompression(head []byte) bool {
+	return otherMagics.MatchString(hex.EncodeToString(head[:min(len(head), 8)]))
 }
 
 // textOf returns a file's text from its start. It does not move the handle, so several can be read at once.

@@ -19,8 +19,10 @@ import (
 )
 
 const (
+	// batchBytes is larger than the command's, because each batch is compressed and summarized by itself.
+	batchBytes = 320 << 10
 	// A mark is made after about one batch: this much text, or this many entries.
-	markBytes   = 2*entry.RunBytes - entry.RunBytes/4
+	markBytes   = batchBytes - entry.RunBytes
 	markEntries = 256
 	// maxUnmarkedBytes is how much of one oversized entry is read before a mark falls inside it.
 	maxUnmarkedBytes = 16 << 20
@@ -65,11 +67,12 @@ func (t *turn) run(ctx context.Context) error {
 func (t *turn) read(ctx context.Context) error {
 	text, at, err := openAtMark(ctx, t.handle, &t.checkpoint)
 	if err != nil {
-		return t.explain(err)
+		return t.resultOf(err)
 	}
 	t.at = at
 	t.marked = at.offset
 	t.reader = read.New(t.checkpoint.Path, t.firstState())
+	t.reader.BatchBytes = batchBytes
 	defer t.reader.Recycle()
 
 	var unframed []byte
@@ -90,11 +93,11 @@ func (t *turn) read(ctx context.Context) error {
 	if err := t.mark(ctx); err != nil {
 		return err
 	}
-	return t.explain(readErr)
+	return t.resultOf(readErr)
 }
 
-// explain turns what ended the text into the turn's result.
-func (t *turn) explain(err error) error {
+// resultOf turns what ended the text into the turn's result.
+func (t *turn) resultOf(err error) error {
 	_, isUnreadable := errors.AsType[*fs.PathError](err)
 	switch {
 	case errors.Is(err, io.EOF):
@@ -164,7 +167,7 @@ func (t *turn) mustYield() bool {
 // hasEnded reports whether no more text can be expected after the unframed bytes.
 func (t *turn) hasEnded(readErr error, unframed int) bool {
 	if t.checkpoint.Compressed {
-		return errors.Is(readErr, io.EOF) || (t.stalled && errors.Is(t.explain(readErr), errDamaged))
+		return errors.Is(readErr, io.EOF) || (t.stalled && errors.Is(t.resultOf(readErr), errDamaged))
 	}
 	hasGrown := t.at.offset+int64(unframed) != t.checkpoint.Stamp.Size
 	return errors.Is(readErr, io.EOF) && t.stalled && !hasGrown

@@ -26,7 +26,7 @@ const (
 type window struct {
 	// handling ends when the Handlers must give up.
 	handling context.Context
-	handle   Handler
+	handler  Handler
 	store    *checkpoint.Store
 	room     *semaphore.Weighted
 
@@ -37,10 +37,10 @@ type window struct {
 	saveErr       error
 }
 
-func newWindow(handling context.Context, handle Handler, store *checkpoint.Store) *window {
+func newWindow(handling context.Context, handler Handler, store *checkpoint.Store) *window {
 	return &window{
 		handling:     handling,
-		handle:       handle,
+		handler:      handler,
 		store:        store,
 		room:         semaphore.NewWeighted(windowWeight),
 		handledSince: map[*read.Batch]time.Time{},
@@ -63,7 +63,7 @@ func (w *window) deliver(batch *read.Batch) bool {
 	w.handledSince[batch] = time.Now()
 	w.mu.Unlock()
 
-	delivered := w.handle(w.handling, *batch)
+	delivered := w.handler(w.handling, *batch)
 
 	w.mu.Lock()
 	delete(w.handledSince, batch)
@@ -71,8 +71,8 @@ func (w *window) deliver(batch *read.Batch) bool {
 	return delivered
 }
 
-// leave makes room. After every few thousand entries it first saves the marks, so that a crash in a backlog repeats few.
-func (w *window) leave(weight int64) {
+// release makes room. After every few thousand entries it first saves the marks, so that a crash in a backlog repeats few.
+func (w *window) release(weight int64) {
 	w.mu.Lock()
 	w.unsavedWeight += weight
 	mustSave := w.unsavedWeight >= saveWeight
@@ -165,7 +165,7 @@ func (l *lane) send(ctx context.Context, batch read.Batch) error {
 		delivered := l.window.deliver(&batch)
 		<-l.slots
 		this.succeeded = previous.wait() && delivered
-		l.window.leave(weight)
+		l.window.release(weight)
 		close(this.done)
 	}()
 	return nil
@@ -189,7 +189,7 @@ func (l *lane) moveMark(mark checkpoint.Mark) {
 	}
 	l.earlier = append(l.earlier, l.checkpoint.Mark)
 	l.checkpoint.Mark = mark
-	l.window.store.Put(l.checkpoint)
+	l.window.store.Change(l.checkpoint.Number, func(c *checkpoint.Checkpoint) { c.Mark = mark })
 }
 
 // wait returns once every step has ended, and reports whether all batches were delivered.

@@ -21,6 +21,8 @@ type Checkpoint struct {
 	// Path and Stamp say where the text was last seen.
 	Path  string `json:"path"`
 	Stamp Stamp  `json:"stamp"`
+	// SeenSize is the file's latest size, which is ahead of the stamp while the file is being read. It tells how much is lost if the file goes.
+	SeenSize int64 `json:"seen_size"`
 	// Head stands for the start of the text.
 	Head Digest `json:"head"`
 	// Compressed says that the file is in gzip format. Its size then says nothing of its text,

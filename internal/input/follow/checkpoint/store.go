@@ -121,11 +121,21 @@ func (s *Store) Put(c Checkpoint) {
 	s.changed[c.Number%pageCount] = true
 }
 
-// Mark returns the mark of a checkpoint.
-func (s *Store) Mark(number int) Mark {
+// Get returns the checkpoint that has a number.
+func (s *Store) Get(number int) Checkpoint {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.pages[number%pageCount][number].Mark
+	return s.pages[number%pageCount][number]
+}
+
+// Change edits a checkpoint in one step, so that two goroutines can each keep a part of it.
+func (s *Store) Change(number int, edit func(*Checkpoint)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.pages[number%pageCount][number]
+	edit(&c)
+	s.pages[number%pageCount][number] = c
+	s.changed[number%pageCount] = true
 }
 
 // Delete forgets a checkpoint.
