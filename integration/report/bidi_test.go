@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,10 +66,12 @@ func firefoxCommand(profile string) (*exec.Cmd, object, error) {
 
 // session is a running browser. One test uses it at a time.
 type session struct {
-	server  *exec.Cmd
-	profile string
-	socket  *websocket.Conn
-	lastID  int
+	server *exec.Cmd
+	// lifeline is the input of the shell that runs the server.
+	lifeline io.Closer
+	profile  string
+	socket   *websocket.Conn
+	lastID   int
 }
 
 // start returns a session that must be stopped, even if there is an error.
@@ -95,13 +98,23 @@ func (e *engine) start() (*session, error) {
 	return s, err
 }
 
-// launch starts a server in a process group of its own, so that its children can be ended with it, and waits for its port.
-func (s *session) launch(server *exec.Cmd, listening *regexp.Regexp) (port string, err error) {
+// untilInputEnds runs its arguments, and ends its process group when its input is closed.
+// So no browser is left behind, even by a test that panics or times out.
+const untilInputEnds = `"$@" & read -r line; kill -KILL 0`
+
+// launch starts a server in a process group of its own, and waits for its port.
+func (s *session) launch(command *exec.Cmd, listening *regexp.Regexp) (port string, err error) {
 	log, err := os.Create(filepath.Join(s.profile, "output.log"))
 	if err != nil {
 		return "", err
 	}
 	defer log.Close()
+	server := exec.Command("sh", append([]string{"-c", untilInputEnds, "sh"}, command.Args...)...)
+	server.Env = command.Env
+	s.lifeline, err = server.StdinPipe()
+	if err != nil {
+		return "", err
+	}
 	server.Stdout = log
 	server.Stderr = log
 	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -116,12 +129,12 @@ func (s *session) launch(server *exec.Cmd, listening *regexp.Regexp) (port strin
 			return string(found[1]), nil
 		}
 	}
-	return "", fmt.Errorf("%s did not listen: %s", server.Path, printed)
+	return "", fmt.Errorf("%s did not listen: %s", command.Path, printed)
 }
 
 func (s *session) stop() {
 	if s.server != nil {
-		_ = syscall.Kill(-s.server.Process.Pid, syscall.SIGKILL)
+		_ = s.lifeline.Close()
 		_ = s.server.Wait()
 	}
 	_ = os.RemoveAll(s.profile)
