@@ -124,7 +124,7 @@ func heaviest(groups map[string][]auditEvent, weight func([]auditEvent) float64)
 // checkFigures holds an object of the product's JSON to the events that it should sum up.
 func checkFigures(t *testing.T, events []auditEvent, got object) {
 	t.Helper()
-	assert.Equal(t, countOf(events), got["count"], got)
+	assert.InDelta(t, countOf(events), got["count"], 0, got)
 	assert.InDelta(t, timeOf(events), got["seconds"], 1e-6, got)
 	assert.InDelta(t, percentileOf(events, 50), got["p50_seconds"], percentileOf(events, 50)/100, got)
 	assert.InDelta(t, percentileOf(events, 99), got["p99_seconds"], percentileOf(events, 99)/100, got)

@@ -254,8 +254,8 @@ func checkAddresses(t *testing.T, a *answer) string {
 	for _, row := range a.rows {
 		got[row.key("client")] = row["addresses"]
 	}
-	assert.Equal(t, addressesOf(users[top]), got[top])
-	assert.Equal(t, addressesOf(users["alice"]), got["alice"])
+	assert.InDelta(t, addressesOf(users[top]), got[top], 0)
+	assert.InDelta(t, addressesOf(users["alice"]), got["alice"], 0)
 	return fmt.Sprint(addressesOf(users[top]), "  ", top)
 }
 

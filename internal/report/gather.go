@@ -103,7 +103,7 @@ type joinObserver struct {
 
 func (o joinObserver) Joined(r *request.Request, part *request.Part, spans []request.Span) {
 	if o.gatherer.options.Filter.Judge(r) == filter.Refused {
-		o.traces.remove(r)
+		o.remove(r)
 	} else {
 		o.traces.Joined(r, part, spans)
 	}
@@ -122,7 +122,7 @@ func (o joinObserver) Settled(r *request.Request) {
 		g.notes.undecided++
 	}
 	if result != filter.Chosen {
-		o.traces.remove(r)
+		o.remove(r)
 		return
 	}
 	for _, s := range g.sections {
