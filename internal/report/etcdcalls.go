@@ -15,6 +15,8 @@ import (
 )
 
 const (
+	// maxJoined is how many calls and parts are held. The inputs come merged by time, so this need cover only about a minute.
+	maxJoined = 10_000
 	// maxCallRows bounds the calls that one waterfall shows. Deleting a collection can make thousands.
 	maxCallRows = 32
 	// maxPlacedRequests is how many requests can have calls before those that are no longer kept are looked for.
@@ -41,7 +43,7 @@ type openBlock struct {
 }
 
 func newWaterfallJoin(t *traces) *waterfallJoin {
-	settings := etcdcall.Settings{Wait: etcdcall.DefaultWait, MaxWait: etcdcall.DefaultMaxWait, MaxHeld: etcdcall.DefaultMaxHeld}
+	settings := etcdcall.Settings{Wait: etcdcall.DefaultWait, MaxWait: etcdcall.DefaultMaxWait, MaxHeld: maxJoined}
 	return &waterfallJoin{
 		traces: t,
 		calls:  etcdcall.NewJoin(settings),
