@@ -103,7 +103,9 @@ func countWithParent(spans []ptrace.Span) (count int) {
 
 func assertParentsWereSent(t *testing.T, out logtest.Output) {
 	for _, s := range out.Spans {
-		isParent := func(other ptrace.Span) bool { return other.TraceID() == s.TraceID() && other.SpanID() == s.ParentSpanID() }
+		isParent := func(other ptrace.Span) bool {
+			return other.TraceID() == s.TraceID() && other.SpanID() == s.ParentSpanID()
+		}
 		assert.True(t, s.ParentSpanID().IsEmpty() || slices.ContainsFunc(out.Spans, isParent), s.Name())
 	}
 }
@@ -225,7 +227,7 @@ func TestACallNamesOnlyAParentThatWasSent(t *testing.T) {
 }
 
 func TestJoinSettingsAreCheckedOnlyIfUsed(t *testing.T) {
-	assert.NoError(t, (&JoinConfig{}).Validate())
+	require.NoError(t, (&JoinConfig{}).Validate())
 	err := (&JoinConfig{Enabled: true, MaxWait: -1}).Validate()
 	for _, setting := range []string{"wait:", "max_wait:", "max_held:"} {
 		assert.ErrorContains(t, err, setting)
