@@ -46,7 +46,7 @@ var distributions = map[string]controlPlaneNode{
 		auditOwner: 65534,
 	},
 	"openshift": {
-		labels: map[string]string{"node-role.kubernetes.io/master": ""},
+		labels: map[string]string{controlPlaneRole: ""},
 		taints: []struct{ Key, Effect string }{{"node-role.kubernetes.io/master", "NoSchedule"}},
 		logs: []string{
 			"/var/log/pods/openshift-kube-apiserver_kube-apiserver-n_1/kube-apiserver/0.log",

@@ -13,10 +13,6 @@ patches:
         template:
           spec:
             serviceAccountName: otelcol-apiserver
-            # Older clusters have no control-plane label, even after an upgrade.
-            nodeSelector:
-              node-role.kubernetes.io/control-plane: null
-              node-role.kubernetes.io/master: ""
             tolerations:
               - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
               - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
