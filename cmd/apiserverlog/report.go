@@ -193,7 +193,7 @@ func (r *reporter) print(out io.Writer, figures *report.Report) error {
 // memoryLimit leaves room for a live screen's window.
 func (r *reporter) memoryLimit() int64 {
 	if r.follow {
-		return softMemoryLimit + 3*windowBytes/2
+		return softMemoryLimit + windowBytes
 	}
 	return softMemoryLimit
 }

@@ -9,7 +9,7 @@ import (
 
 const (
 	// windowBytes bounds the memory of the entries that a live screen is made from.
-	windowBytes = 32 << 20
+	windowBytes = 24 << 20
 	// parsedEntryBytes is about the size of a parsed entry without its text.
 	parsedEntryBytes = 1500
 )
