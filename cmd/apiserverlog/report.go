@@ -23,7 +23,8 @@ import (
 const (
 	defaultColumns = 120
 	// softMemoryLimit makes the garbage collector work harder instead of doubling a full heap.
-	softMemoryLimit = 72 << 20
+	// It must stay above what a report holds when every name in a log is distinct, or collecting takes most of the time.
+	softMemoryLimit = 104 << 20
 )
 
 type reporter struct {

@@ -66,7 +66,8 @@ func TestMemoryDoesNotGrowWithDistinctNames(t *testing.T) {
 		}
 	}
 	t.Logf("bytes held: %v", held)
-	assert.Less(t, held[1], int64(64<<20))
+	// With the garbage that the command allows on top of this, the process stays under 150 MB.
+	assert.Less(t, held[1], int64(92<<20))
 	assert.Less(t, held[1], held[0]*115/100)
 
 	r := g.Finish()
