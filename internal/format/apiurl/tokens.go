@@ -1,19 +1,23 @@
 package apiurl
 
-import "strings"
+import (
+	"net/url"
+	"strings"
+)
 
 // Mask stands for a token in a query. It is the word that OpenTelemetry's conventions use.
 const Mask = "REDACTED"
 
 const (
 	// maxKeyBytes bounds the search for the start of a parameter's name.
-	maxKeyBytes = 64
+	maxKeyBytes = 256
 	// maxGrowth is how much longer masks may make a text. Past it a short token becomes one
 	// asterisk, so that a query of very many cannot make a record too large to send.
 	maxGrowth = 1 << 10
 	// escapedAmpersand is how Go's JSON encoder writes &.
 	escapedAmpersand = `\u0026`
 	// valueEnds are the bytes that end a value, in a URL or in the entry around it.
+	// A semicolon is not among them, because only some servers take it for a separator.
 	valueEnds = "&#\"'\\ \t\r\n,)]}<>"
 )
 
@@ -59,11 +63,11 @@ func MaskTokens(text string) (masked string, changed bool) {
 	return out.String(), true
 }
 
-// keyAtEnd returns the name of the parameter that ends text, or "" if no ? or & stands before it.
+// keyAtEnd returns the name of the parameter that ends text, or "" if no ?, & or ; stands before it.
 func keyAtEnd(text string) string {
 	for i := len(text) - 1; i >= max(len(text)-maxKeyBytes, 0); i-- {
 		switch text[i] {
-		case '?', '&':
+		case '?', '&', ';':
 			return text[i+1:]
 		case '\\':
 			key, isEscaped := strings.CutPrefix(text[i:], escapedAmpersand)
@@ -79,6 +83,11 @@ func keyAtEnd(text string) string {
 }
 
 func namesToken(key string) bool {
+	if strings.IndexByte(key, '%') >= 0 {
+		if unescaped, err := url.QueryUnescape(key); err == nil {
+			key = unescaped
+		}
+	}
 	for _, suffix := range tokenSuffixes {
 		if len(key) >= len(suffix) && strings.EqualFold(key[len(key)-len(suffix):], suffix) {
 			return true

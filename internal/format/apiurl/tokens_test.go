@@ -18,6 +18,9 @@ func TestMaskTokens(t *testing.T) {
 	f(`"/x?limit=1\u0026Token=abc\u0026sig=d","verb":"get"`, `"/x?limit=1\u0026Token=REDACTED\u0026sig=REDACTED","verb":"get"`)
 	f("GET /x?token=abc: (1ms) 200", "GET /x?token=REDACTED: (1ms) 200")
 	f(`Post \"https://a/b?X-Amz-Signature=abc\": EOF`, `Post \"https://a/b?X-Amz-Signature=REDACTED\": EOF`)
+	f("/x?access_%74oken=abc&%73%69%67=d&100%=e", "/x?access_%74oken=REDACTED&%73%69%67=REDACTED&100%=e")
+	f("/x?a=1;token=abc&b=2", "/x?a=1;token=REDACTED&b=2")
+	f("/x?token=abc;def", "/x?token=REDACTED")
 	for _, unchanged := range []string{
 		"", "?", "?=", "/x?token=", "/x?token=REDACTED", "/x?continue=abc&labelSelector=token=a", "why? token=a", "--token=a",
 	} {
