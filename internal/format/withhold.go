@@ -1,6 +1,7 @@
 package format
 
 import (
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -27,7 +28,11 @@ func (p *Parser) ParseForObjects(text string) *Parsed {
 func (p *Parser) withholdObjects() {
 	switch p.parsed.Form {
 	case FormAudit:
-		// Its objects are apart from its other members.
+		// Its objects are apart from its other members, unless it was spliced with another event.
+		if p.audit.IsSpliced(strings.TrimSuffix(p.parsed.Text, ",")) {
+			p.parsed = Parsed{Text: p.parsed.Text, Message: p.parsed.Text, Form: FormUnknown}
+			p.withholdFromUnknown()
+		}
 	case FormBlock, FormRequest:
 		// These quote no event, and a client must not be able to cut them short by imitating one.
 	case FormUnknown:
@@ -35,6 +40,16 @@ func (p *Parser) withholdObjects() {
 	default:
 		p.withholdFromMessage()
 	}
+	if p.parsed.Form == FormAudit && p.audit.QuotesValues() {
+		p.maskQuotedValues()
+	}
+}
+
+// maskQuotedValues reads an event again, without the values of an object that its other members repeat.
+func (p *Parser) maskQuotedValues() {
+	p.parsed.Text = audit.MaskValues(p.parsed.Text)
+	p.parsed.Rewritten = true
+	p.audit.Parse(gjson.Parse(p.parsed.Text))
 }
 
 func (p *Parser) withholdFromUnknown() {

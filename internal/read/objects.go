@@ -31,7 +31,7 @@ func (b Batch) WithoutAuditObjects() Batch {
 }
 
 func removeObjects(e *entry.Entry, parser *format.Parser) {
-	if !audit.HasObject(e.Text) {
+	if !audit.MayHoldValues(e.Text) {
 		return
 	}
 	parsed := parser.ParseForObjects(e.Text)

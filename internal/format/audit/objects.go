@@ -51,6 +51,12 @@ func HasEnd(text string) bool {
 // HasObject reports whether text holds the key of an object.
 func HasObject(text string) bool { return indexOfObject(text) >= 0 }
 
+// MayHoldValues is a cheap look at whether text could hold anything of an object.
+func MayHoldValues(text string) bool {
+	mayBeEvent := strings.HasPrefix(text, "{") && !strings.HasPrefix(text, `{"ts":`)
+	return mayBeEvent || HasObject(text) || HasEnd(text) || strings.Contains(text, "JSONPatch") || IndexOfValues(text) >= 0
+}
+
 // Mentions reports whether text holds an event's id or one of its objects.
 func Mentions(text string) bool { return indexOfKey(text, "auditID") >= 0 || HasObject(text) }
 
@@ -58,6 +64,9 @@ func Mentions(text string) bool { return indexOfKey(text, "auditID") >= 0 || Has
 func IsTail(text string) bool {
 	first := earlier(indexOfObject(text), indexOfKey(text, "requestReceivedTimestamp"))
 	first = earlier(first, indexOfKey(text, "stageTimestamp"))
+	if first < 0 && !strings.Contains(text, PatchAnnotation) {
+		first = strings.Index(text, quotedPatchEnd)
+	}
 	if first < 0 || indexOfKey(text[:first], "auditID") >= 0 {
 		return false
 	}
@@ -72,7 +81,14 @@ func IsTail(text string) bool {
 
 // Withhold returns text up to where an object may start, with a Notice for the rest, and the length of that rest.
 func Withhold(text string) (safe string, withheld int) {
-	start := indexOfObject(text)
+	if masked, isCopy := maskCopy(text); isCopy {
+		if masked == text {
+			return text, 0
+		}
+		return masked, max(len(text)-len(masked), 1) // A mask can be longer than its value.
+	}
+	start := earlier(indexOfObject(text), IndexOfValues(text))
+	start = earlier(start, indexOfSplice(text))
 	if IsTail(text) {
 		start = 0
 	}
@@ -82,6 +98,9 @@ func Withhold(text string) (safe string, withheld int) {
 // WithholdQuoted is Withhold for a message, which can quote an event but does not start inside one.
 func WithholdQuoted(text string) (safe string, withheld int) {
 	start := indexOfObjectName(text)
+	if strings.Contains(text, "uditID") {
+		start = earlier(start, IndexOfValues(text))
+	}
 	if start < 0 {
 		return text, 0
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/apiserverlog/apiserverlog/internal/format/jsontext"
 )
 
 // These bound what a Trimmer keeps. A client chooses the length of its URI, and can choose the number of its groups.
@@ -51,6 +53,14 @@ type Trimmer struct {
 	PassedObject bool `json:"passed_object,omitempty"`
 	HasTime      bool `json:"has_time,omitempty"`
 
+	// A splice (shape.go) shows only some way after it, so a member is in doubt until the next one has started as it should.
+	// Confirmed is how much of Kept is beyond doubt. It stops growing once a member is Doubted.
+	Confirmed int  `json:"confirmed,omitempty"`
+	Doubted   bool `json:"doubted,omitempty"`
+	// Seen has a bit for each of the members whose key has been read. Opener is the byte with which the value must start.
+	Seen   uint32 `json:"seen,omitempty"`
+	Opener byte   `json:"opener,omitempty"`
+
 	// Closed says that the event has ended, and Broken that the text stopped being its JSON.
 	Closed bool `json:"closed,omitempty"`
 	Broken bool `json:"broken,omitempty"`
@@ -67,11 +77,17 @@ func (t *Trimmer) Clone() *Trimmer {
 // Write reads the next piece of the event.
 func (t *Trimmer) Write(text string) {
 	t.Size += len(text)
-	for i := 0; i < len(text) && !t.Closed && !t.Broken; i++ {
-		if t.InString {
+	for i := 0; i < len(text) && !t.Broken; i++ {
+		switch {
+		case t.Closed:
+			// If text follows the closing brace, that may have been the brace of an object.
+			t.Broken = strings.Trim(text[i:], ", \t\r\n\x00") != ""
+			t.Closed = !t.Broken
+			return
+		case t.InString:
 			i += t.skippable(text[i : len(text)-1])
 			t.readInString(text[i])
-		} else {
+		default:
 			t.readOutsideString(text[i])
 		}
 	}
@@ -79,8 +95,21 @@ func (t *Trimmer) Write(text string) {
 
 // Event returns a JSON object of the members that were read to their end, and how many bytes it leaves out.
 func (t *Trimmer) Event() (text string, withheld int) {
-	text = "{" + string(bytes.TrimPrefix(t.Kept, []byte(","))) + "}"
+	kept := t.Kept
+	if t.mayBeSpliced() {
+		kept = kept[:min(max(t.Confirmed, 0), len(kept))] // A checkpoint can hold any number.
+	}
+	text = "{" + string(bytes.TrimPrefix(kept, []byte(","))) + "}"
 	return text, max(t.Size-len(text), 0)
+}
+
+// mayBeSpliced reports whether the members that are not confirmed may hold the inside of an object.
+func (t *Trimmer) mayBeSpliced() bool {
+	if t.Closed {
+		return !t.HasTime
+	}
+	inUnknownKey := !t.InValue && !startsKey(strings.Trim(string(t.Member), `"`))
+	return t.Broken || t.Doubted || inUnknownKey
 }
 
 // skippable returns how much of the start of text, which is inside a string, changes nothing.
@@ -89,7 +118,7 @@ func (t *Trimmer) skippable(text string) int {
 	if isKept || t.AfterBackslash || t.HexDigits > 0 {
 		return 0
 	}
-	n := strings.IndexAny(text, `"\`)
+	n := strings.IndexAny(text, "\"\\\x00")
 	if n < 0 {
 		return len(text)
 	}
@@ -99,6 +128,9 @@ func (t *Trimmer) skippable(text string) int {
 func (t *Trimmer) readInString(c byte) {
 	inEscape := t.AfterBackslash || t.HexDigits > 0
 	switch {
+	case c == 0: // A file system fills with zeros what a crash has lost.
+		t.Broken = true
+		return
 	case t.AfterBackslash:
 		t.AfterBackslash = false
 		if c == 'u' {
@@ -125,8 +157,13 @@ func (t *Trimmer) readInString(c byte) {
 }
 
 func (t *Trimmer) readOutsideString(c byte) {
+	if c == ' ' || c == '\t' || c == '\r' || c == '\n' {
+		return
+	}
+	if t.Opener != 0 {
+		t.beginValue(c)
+	}
 	switch {
-	case c == ' ' || c == '\t' || c == '\r' || c == '\n':
 	case c == '"':
 		t.InString = true
 		t.StringSize = 0
@@ -174,22 +211,66 @@ func (t *Trimmer) endKey() {
 	key := strings.Trim(string(t.Member), `"`)
 	if IsObjectKey(key) {
 		t.PassedObject = true
+		t.confirm()
+		t.skipMember()
+		return
 	}
 	// An object has annotations too, and one of them can repeat all its data. The event's come after its times.
 	mayBeOfObject := key == "annotations" && t.PassedObject && !t.HasTime
-	if !IsMember(key) || mayBeOfObject {
+	index := slices.Index(members[:], key)
+	if index < 0 || t.Seen&(1<<index) != 0 || mayBeOfObject {
+		t.Doubted = true
 		t.skipMember()
+		return
+	}
+	t.Seen |= 1 << index
+	t.Opener = eventShape.fields[key].opener
+	if key == "auditID" {
+		t.Doubted = false // No object comes before the id, so this clears members such as the metadata of v1beta1.
+	}
+}
+
+// beginValue takes the first byte of a member's value.
+func (t *Trimmer) beginValue(c byte) {
+	if c == t.Opener {
+		t.confirm()
+	}
+	t.Opener = 0
+}
+
+func (t *Trimmer) confirm() {
+	if !t.Doubted {
+		t.Confirmed = len(t.Kept)
 	}
 }
 
 func (t *Trimmer) endMember() {
 	fits := len(t.Kept)+len(t.Member) < maxKeptBytes
 	if t.InValue && !t.Skipping && fits {
-		t.Kept = append(t.Kept, ',')
-		t.Kept = append(t.Kept, t.Member...)
-		t.HasTime = t.HasTime || bytes.HasPrefix(t.Member, []byte(`"stageTimestamp"`))
+		t.keepMember()
+	}
+	if !t.InValue {
+		t.Doubted = true // It has no key.
 	}
 	t.Member = t.Member[:0]
 	t.InValue = false
 	t.Skipping = false
+}
+
+// keepMember adds the member that has been read to Kept, if it holds what its key promises.
+func (t *Trimmer) keepMember() {
+	quotedKey, raw, _ := strings.Cut(string(t.Member), ":")
+	key := strings.Trim(quotedKey, `"`)
+	value, isValid := jsontext.Parse(raw)
+	wanted := eventShape.fields[key]
+	if !isValid || !wanted.fits(value) {
+		t.Doubted = true
+		return
+	}
+	t.Kept = append(t.Kept, ',')
+	t.Kept = append(t.Kept, t.Member...)
+	t.HasTime = t.HasTime || key == "stageTimestamp"
+	if wanted.isTime {
+		t.confirm() // A time has no room for other text.
+	}
 }

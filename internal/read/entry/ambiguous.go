@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/audit"
 	"github.com/apiserverlog/apiserverlog/internal/format/klog"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 )
@@ -142,6 +143,10 @@ func withoutAuditObjects(line string) string {
 		if found {
 			line = before + "..."
 		}
+	}
+	start := audit.IndexOfValues(line)
+	if start >= 0 {
+		line = line[:start] + "..."
 	}
 	return line
 }

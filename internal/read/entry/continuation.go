@@ -3,6 +3,7 @@ package entry
 import (
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/audit"
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
@@ -164,7 +165,8 @@ func (p *pending) accepts(line string) bool {
 	case p.expects == valueLine, p.midLine:
 		return true // A value or a field can hold any text.
 	}
-	return !standsApart(line)
+	// The end of an audit event must be an entry of its own, in which the parser looks for its objects.
+	return !standsApart(line) && !audit.HasEnd(line)
 }
 
 // takesOnlyItems reports whether the entry is a block whose last line is whole, so that the next must have its number.

@@ -63,7 +63,7 @@ func (s *Indented) take(line string) bool {
 		s.InGKE = true
 	}
 	isGKEObject := s.InGKE && (key == "request" || key == "response")
-	s.InObject = isMember && (audit.IsObjectKey(key) || isGKEObject)
+	s.InObject = isMember && (audit.IsObjectKey(key) || isGKEObject || strings.HasPrefix(key, audit.PatchAnnotation))
 	if s.InObject {
 		s.Indent = indent
 		s.Depth = bracketsOpened(text)
