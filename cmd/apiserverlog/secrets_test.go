@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/apiserverlog/apiserverlog/internal/logtest"
 	"github.com/apiserverlog/apiserverlog/internal/otlp/record"
+	"github.com/apiserverlog/apiserverlog/internal/read/entry"
 )
 
 // allOutput returns what convert writes, and all else that the two commands write or print.
@@ -167,5 +169,104 @@ func TestNoCutLeaksASecret(t *testing.T) {
 			out := logtest.Run(t, logtest.Options{Stdin: strings.NewReader(text + "\n"), Record: record.Options{KeepOriginal: true}})
 			logtest.AssertNoSecret(t, strings.Join(out.RecordLines(), "\n")+out.FirstNotUnderstood, text)
 		}
+	}
+}
+
+func TestNoSpliceOfTwoEventsLeaksASecret(t *testing.T) {
+	for _, gap := range []string{"", "\x00\x00\x00"} {
+		for lines := range slices.Chunk(logtest.SplicedEvents(gap, 1), 2000) {
+			// A klog line ends whatever the line before it began.
+			log := strings.Join(lines, "\nI0407 00:52:13.503100 1 a.go:1] b\n") + "\n"
+			out := logtest.Run(t, logtest.Options{Stdin: strings.NewReader(log), Record: record.Options{KeepOriginal: true}})
+			logtest.AssertNoSecret(t, out.FirstNotUnderstood)
+			for _, r := range out.Records {
+				logtest.AssertNoSecret(t, r.Text())
+				for _, value := range r.Attributes().All() {
+					logtest.AssertNoSecret(t, value.AsString())
+				}
+			}
+			require.False(t, t.Failed())
+		}
+	}
+}
+
+func TestASplicedEventKeepsItsStartAndTakesNoTimeFromTheOther(t *testing.T) {
+	event := logtest.SecretEvent(400)
+	cut := strings.Index(event, "alice")
+	out := logtest.Convert(t, event[:cut]+strings.Repeat("\x00", 4096)+event[strings.Index(event, logtest.Secret):]+"\n")
+	assert.Equal(t, []string{"update /api/v1/namespaces/shop/secrets/db"}, out.Texts())
+	assert.Empty(t, out.Spans)
+}
+
+func TestValuesThatAnEventRepeatsAreMasked(t *testing.T) {
+	for name, event := range logtest.QuotingEvents() {
+		t.Run(name, func(t *testing.T) {
+			converted, rest := allOutput(t, "audit.log", event+"\n")
+			logtest.AssertNoSecret(t, converted+rest)
+			assert.Contains(t, converted, `"name":"PUT /api/v1/namespaces/{namespace}/secrets/{name}"`)
+			if strings.Contains(name, "refused") {
+				assert.Contains(t, converted, `Invalid value: \"REDACTED\": strict decoding error`)
+			} else {
+				assert.Contains(t, converted, `{\"configuration\":\"vault\",\"webhook\":\"inject.example.com\",\"patch\":[{\"op\":\"add\",\"path\":\"/data/k\"`)
+			}
+
+			kept := logtest.Run(t, logtest.Options{Stdin: strings.NewReader(event + "\n"), Record: record.Options{KeepAuditObjects: true}})
+			assert.NotContains(t, strings.Join(kept.RecordLines(), "\n"), "REDACTED")
+			if len(event) > 1<<20 {
+				return
+			}
+			for _, text := range []string{indent(t, event), `{"line":` + strconv.Quote(event) + "}\n", event[:len(event)-30]} {
+				converted, rest = allOutput(t, "input.txt", text)
+				logtest.AssertNoSecret(t, converted+rest)
+			}
+		})
+	}
+}
+
+func TestAnEventThatSharesItsLineIsRead(t *testing.T) {
+	for name, line := range logtest.AppendedEvents() {
+		t.Run(name, func(t *testing.T) {
+			for _, log := range []string{line + "\n", strings.Join(logtest.Fragments(line), "")} {
+				out := logtest.Run(t, logtest.Options{Stdin: strings.NewReader(log), Record: record.Options{KeepOriginal: true}})
+				logtest.AssertNoSecret(t, strings.Join(out.RecordLines(), "\n"))
+				assert.Contains(t, strings.Join(out.SpanLines(), "\n"), logtest.SecretTraceID)
+			}
+		})
+	}
+}
+
+func TestAnEventIsReadAfterAnyCutButWhereAnObjectCouldHoldIt(t *testing.T) {
+	event := logtest.SecretEvent(100)
+	other := strings.Replace(event, logtest.SecretAuditID, "other", 1)
+	objectsStart := strings.Index(other, `"requestObject"`)
+	objectsEnd := strings.Index(other, `"requestReceivedTimestamp"`)
+	for at := 1; at <= len(other); at++ {
+		if at > objectsStart && at < objectsEnd && strings.ContainsAny(other[at-1:at], ":,") {
+			continue // TestAnObjectForgesNoEvent has these.
+		}
+		out := logtest.Convert(t, other[:at]+event+"\n")
+		require.Contains(t, strings.Join(out.SpanLines(), "\n"), logtest.SecretTraceID, other[:at])
+	}
+}
+
+func TestAnObjectForgesNoEvent(t *testing.T) {
+	forged := strings.Replace(logtest.SecretEvent(100), logtest.SecretAuditID, "forged", 1)
+	head, tail, _ := strings.Cut(logtest.SecretEvent(100), `"data":`)
+	inString := strings.Trim(strconv.Quote(forged), `"`)
+	// The padding puts the imitation at the start of a run, or of a fragment that is not joined.
+	padded := func(offset int) string {
+		return head + `"a":"` + strings.Repeat("x", offset-len(head)-len(`"a":"","b":`)) + `","b":` + forged + `,"data":` + tail
+	}
+	for name, log := range map[string]string{
+		"whole":             head + `"a":[` + forged + "," + forged + `],"data":` + tail,
+		"cut right after":   head + `"a":` + forged,
+		"cut in a list":     head + `"a":[1,` + forged,
+		"in a string":       head + `"a":"` + inString,
+		"with no start":     `x","stageTimestamp":1,"a":` + forged,
+		"at a run's start":  padded(entry.MaxRunBytes - 1),
+		"in a new fragment": strings.Join(logtest.Fragments(padded(80<<14)), ""),
+	} {
+		out := logtest.Convert(t, log+"\n")
+		assert.NotContains(t, strings.Join(out.RecordLines(), "\n"), "forged", name)
 	}
 }

@@ -54,3 +54,64 @@ func AssertNoSecret(t testing.TB, output string, messageAndArgs ...any) {
 		}
 	}
 }
+
+// smallSecretEvent has each kind of member, and is small enough to be cut at every pair of places.
+const smallSecretEvent = `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"` + SecretAuditID + `","stage":"ResponseComplete",` +
+	`"verb":"update","user":{"username":"a","extra":{"b":["c"]}},"responseStatus":{"metadata":{},"details":{"name":"d"}},` +
+	`"requestObject":{"kind":"Secret","metadata":{"annotations":{"e":"` + Secret + `"}},"data":{"k":"` + Secret + `"},"type":"Opaque"},` +
+	`"requestReceivedTimestamp":"2026-04-07T00:52:12Z","stageTimestamp":"2026-04-07T00:52:13Z","annotations":{"f":"g"}}`
+
+// SplicedEvents returns lines in which an event is cut, and a gap and the rest of another follow it.
+// With a step of 1 they are cut at every pair of places that leaves some of the second event's Secret.
+func SplicedEvents(gap string, step int) (lines []string) {
+	const event = smallSecretEvent
+	firstRest := strings.Index(event, `"stage"`)
+	lastRest := strings.LastIndex(event, Secret) + len(Secret)/2
+	for end := 1; end < len(event); end++ {
+		for start := firstRest + end%step; start <= lastRest; start += step {
+			lines = append(lines, event[:end]+gap+event[start:])
+		}
+	}
+	return lines
+}
+
+// QuotingEvents returns events that repeat a Secret outside their objects. Each has one finished request.
+func QuotingEvents() map[string]string {
+	annotated := func(event, value string) string {
+		patch := `{"configuration":"vault","webhook":"inject.example.com","patch":[{"op":"add","path":"/data/k","value":` + value + `}],"patchType":"JSONPatch"}`
+		return strings.TrimSuffix(event, "}}") + fmt.Sprintf(`,"patch.webhook.admission.k8s.io/round_0_index_0":%q}}`, patch)
+	}
+	small := SecretEvent(100)
+	head, _, _ := strings.Cut(small, `"requestObject"`)
+	bare := head + small[strings.Index(small, `"requestReceivedTimestamp"`):]
+	refused := func(object string) string {
+		cause := fmt.Sprintf(`Invalid value: %q: strict decoding error: unknown field "x"`, object)
+		status := fmt.Sprintf(`"message":%q,"details":{"causes":[{"message":%q,"field":"patch"}]},"code":422`, ` "" is invalid: patch: `+cause, cause)
+		return strings.Replace(bare, `"code":200`, status, 1)
+	}
+	return map[string]string{
+		"a webhook's patch":            annotated(small, `"`+Secret+`"`),
+		"a patch with no objects":      annotated(bare, `{"path":"`+Secret+`"}`),
+		"a long patch in a huge event": annotated(SecretEvent(2<<20), `"`+strings.Repeat(Secret, 1000)+`"`),
+		"a refused patch":              refused(`{"data":{"k":"` + Secret + `"}}`),
+		"a refused strategic patch":    refused(`map[data:map[k:` + Secret + `]]`),
+	}
+}
+
+// AppendedEvents returns lines that end with a whole event, whose id is SecretAuditID, after one whose id is not.
+func AppendedEvents() map[string]string {
+	event := SecretEvent(100)
+	other := func(size int) string { return strings.Replace(SecretEvent(size), SecretAuditID, "other", 1) }
+	small := other(100)
+	inData := strings.Index(small, Secret) + len(Secret)
+	return map[string]string{
+		"after a whole event":     small + event,
+		"after a brace":           small[:1] + event,
+		"after a cut in the data": small[:inData] + event,
+		"after zeros":             small[:inData] + strings.Repeat("\x00", 4096) + event,
+		"after two cuts":          small[:inData] + small[:200] + event,
+		"after a huge cut event":  other(4 << 20)[:3<<19] + event,
+		"after the end of one":    small[inData-len(Secret):] + event,
+		"a huge event":            small[:inData] + SecretEvent(2<<20),
+	}
+}

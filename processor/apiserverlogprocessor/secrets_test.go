@@ -102,3 +102,38 @@ func TestTheBracesOfAuditEventsAreNotCountedAsEntries(t *testing.T) {
 	logtest.AssertNoSecret(t, f.sent())
 	assert.Equal(t, events, f.finishedRequests())
 }
+
+func TestNoSpliceOfTwoEventsLeaksASecret(t *testing.T) {
+	for _, gap := range []string{"", "\x00\x00\x00"} {
+		f := start(t, Config{KeepOriginal: true})
+		for _, line := range logtest.SplicedEvents(gap, 47) {
+			f.send(batch(has{"log.record.original": line}, line, header+"a"))
+		}
+		logtest.AssertNoSecret(t, f.sent())
+		assert.Contains(t, f.sent(), logtest.SecretAuditID)
+	}
+}
+
+func TestValuesThatAnEventRepeatsAreMasked(t *testing.T) {
+	for name, event := range logtest.QuotingEvents() {
+		decoded := decode(t, event)
+		for _, logs := range []plog.Logs{
+			batch(has{"log.record.original": event}, event), batch(has{"log_processed": decoded}, event), batch[any](decoded, nil), batch(nil, decoded),
+		} {
+			f := start(t, Config{KeepOriginal: true})
+			f.send(logs)
+			logtest.AssertNoSecret(t, f.sent(), name)
+			assert.Equal(t, 1, f.finishedRequests(), name)
+		}
+	}
+}
+
+func TestAnEventThatSharesItsLineIsRead(t *testing.T) {
+	for name, line := range logtest.AppendedEvents() {
+		f := start(t, Config{KeepOriginal: true})
+		f.send(batch(nil, line))
+		logtest.AssertNoSecret(t, f.sent(), name)
+		assert.Contains(t, f.sent(), logtest.SecretTraceID, name)
+		assert.Positive(t, f.finishedRequests(), name)
+	}
+}

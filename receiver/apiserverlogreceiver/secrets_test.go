@@ -118,3 +118,39 @@ func TestObjectsReachTheProcessorByDefault(t *testing.T) {
 		assert.Equal(t, []string{event}, f.flush().Texts())
 	})
 }
+
+// assertNoSecretLeaves reads a log with and without omit_audit_objects, and checks that a request of it is found.
+func assertNoSecretLeaves(t *testing.T, log string) {
+	for _, omit := range []bool{false, true} {
+		withFixture(t, func(t *testing.T, f *fixture) {
+			f.config.OmitAuditObjects = omit
+			f.start(nil)
+			f.write(log + "\n")
+			unparsed, _ := recordsOf(f.flush())
+			if omit {
+				logtest.AssertNoSecret(t, unparsed)
+			}
+			text, finished := recordsOf(f.parsed())
+			logtest.AssertNoSecret(t, text)
+			assert.Contains(t, text, logtest.SecretAuditID)
+			assert.Positive(t, finished)
+		})
+	}
+}
+
+func TestNoSpliceOfTwoEventsLeaksASecret(t *testing.T) {
+	lines := append(logtest.SplicedEvents("", 199), logtest.SplicedEvents("\x00\x00\x00", 199)...)
+	assertNoSecretLeaves(t, strings.Join(lines, "\n"+header+"a\n"))
+}
+
+func TestValuesThatAnEventRepeatsAreMasked(t *testing.T) {
+	for name, event := range logtest.QuotingEvents() {
+		t.Run(name, func(t *testing.T) { assertNoSecretLeaves(t, event) })
+	}
+}
+
+func TestAnEventThatSharesItsLineIsRead(t *testing.T) {
+	for name, line := range logtest.AppendedEvents() {
+		t.Run(name, func(t *testing.T) { assertNoSecretLeaves(t, line) })
+	}
+}

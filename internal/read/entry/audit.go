@@ -63,7 +63,7 @@ func (f *Framer) takeAuditLine(l *envelope.Line) bool {
 		return false
 	}
 	isSmallAndWhole := len(text) <= limit.EntryBytes && text[len(text)-1] == '}' && !l.Partial
-	if isSmallAndWhole && envelope.StartsJSONEntry(text) && (text[2] != 'k' || audit.HasEnd(text)) {
+	if isSmallAndWhole && envelope.StartsJSONEntry(text) && (text[2] != 'k' || isOneEvent(text)) {
 		f.Indented = Indented{}
 		return false // This is the usual JSON entry or audit event.
 	}
@@ -78,6 +78,9 @@ func (f *Framer) takeAuditLine(l *envelope.Line) bool {
 	}
 	if f.continuesClientText(l) {
 		return false
+	}
+	if f.takeAppendedEvents(l) {
+		return true
 	}
 
 	switch {
@@ -99,6 +102,9 @@ func (f *Framer) takeAuditLine(l *envelope.Line) bool {
 	}
 	return true
 }
+
+// isOneEvent reports whether a line that starts an event has its end, and the start of no other.
+func isOneEvent(text string) bool { return audit.HasEnd(text) && audit.IndexOfStart(text) < 0 }
 
 // continuesClientText reports whether a whole line goes on with a block's field or with a value. A client
 // can put line breaks there, and must not be able to hide its request by imitating part of an event.
@@ -167,7 +173,7 @@ func (f *Framer) beginCutEvent(l *envelope.Line, trimmer *audit.Trimmer) {
 // continueMidLine takes the start of a run that goes on with a cut event's line. It has no wrapper of its own.
 func (f *Framer) continueMidLine(text string) bool {
 	event := f.CutEvent
-	if startsNewEvent(text) {
+	if f.interruptsCutEvent(text, !f.midLine) {
 		f.endCutEvent()
 		return false
 	}
@@ -175,15 +181,12 @@ func (f *Framer) continueMidLine(text string) bool {
 	return true
 }
 
-// eventStart is how the apiserver starts every event.
-const eventStart = `{"kind":"Event","apiVersion":"audit.k8s.io/`
-
 // startsNewEvent matches what a writer that was killed in the middle of an event writes next.
-func startsNewEvent(text string) bool { return strings.HasPrefix(text, eventStart) }
+func startsNewEvent(text string) bool { return strings.HasPrefix(text, audit.EventStart) }
 
 // mayStartEvent matches an event that is cut before its id.
 func mayStartEvent(text string) bool {
-	return startsNewEvent(text) || (len(text) >= len(`{"k`) && strings.HasPrefix(eventStart, text))
+	return startsNewEvent(text) || (len(text) >= len(`{"k`) && strings.HasPrefix(audit.EventStart, text))
 }
 
 // continueCutEvent takes a line or a fragment that may go on with the cut event, and reports whether it did.
@@ -198,7 +201,7 @@ func (f *Framer) continueCutEvent(l *envelope.Line) bool {
 		}
 		return lostWrapper
 	}
-	isCertain := event.Partial && !startsNewEvent(l.Text) && !f.Shared
+	isCertain := event.Partial && !f.Shared && !f.interruptsCutEvent(l.Text, !l.Partial && !f.midLine)
 	if !isCertain && !mayBeInsideEvent(l.Text) {
 		f.endCutEvent()
 		return false
@@ -212,7 +215,7 @@ func (f *Framer) continueCutEvent(l *envelope.Line) bool {
 	return true
 }
 
-func (f *Framer) addToCutEvent(l *envelope.Line) {
+func (f *Framer) extendCutEvent(l *envelope.Line) {
 	event := f.CutEvent
 	event.mark = f.mark
 	event.MidLine = f.midLine

@@ -12,6 +12,7 @@
 //	fragment.go      The fragments into which a runtime split a long line are joined.
 //	audit.go         An audit event that is too large or cut short is read piece by piece, without its objects.
 //	  indented.go      So are the lines of an object in an indented export.
+//	  appended.go      Events that share a line are taken apart.
 //	flattened.go     A line that is a whole log, with spaces for line breaks, is split again.
 //	framer.go        addLine finds the line's shape (shape.go) and the entry that its origin wrote last.
 //	  prefix.go        The prefix of an unknown wrapper is taken off.
