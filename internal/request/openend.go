@@ -154,23 +154,29 @@ func (o *OpenEnds) latestEnd(span *openEnd, layers *Layers) (latest int64, isKno
 type RecentLayers struct {
 	// Limit is how many it holds at least. It drops the older half when it holds twice as many.
 	Limit int
-	newer map[[16]byte]AuditedLayers
-	older map[[16]byte]AuditedLayers
+	newer map[layersKey]AuditedLayers
+	older map[layersKey]AuditedLayers
 }
 
-// Add keeps an event. Of the requests that repeat an audit id, it keeps the last.
+// layersKey has the path too, because a client can give several requests one audit id.
+type layersKey struct {
+	trace [16]byte
+	path  PathHash
+}
+
+// Add keeps an event. Of the requests that repeat an audit id and a path, it keeps the last.
 func (r *RecentLayers) Add(event AuditedLayers) {
 	if r.newer == nil || len(r.newer) >= r.Limit {
 		r.older = r.newer
-		r.newer = map[[16]byte]AuditedLayers{}
+		r.newer = map[layersKey]AuditedLayers{}
 	}
-	r.newer[event.TraceID] = event
+	r.newer[layersKey{event.TraceID, event.path}] = event
 }
 
 // Find returns the event of a block's request, or nil.
 func (r *RecentLayers) Find(block *OpenEnds) *AuditedLayers {
-	for _, events := range [...]map[[16]byte]AuditedLayers{r.newer, r.older} {
-		event, found := events[block.TraceID]
+	for _, events := range [...]map[layersKey]AuditedLayers{r.newer, r.older} {
+		event, found := events[layersKey{block.TraceID, block.path}]
 		if found && block.BelongTo(&event) {
 			return &event
 		}
