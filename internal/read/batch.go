@@ -43,6 +43,17 @@ func (b Batch) Len() int {
 	return n
 }
 
+// Bytes returns the size of the entries' text.
+func (b Batch) Bytes() int {
+	bytes := 0
+	for _, group := range b.Groups {
+		for i := range group.Entries {
+			bytes += len(group.Entries[i].Text)
+		}
+	}
+	return bytes
+}
+
 // Clone returns a batch that stays valid while its Reader reads on.
 func (b Batch) Clone() Batch {
 	b.Groups = slices.Clone(b.Groups)

@@ -20,6 +20,9 @@ import (
 	"github.com/apiserverlog/apiserverlog/receiver/apiserverlogreceiver/internal/metadata"
 )
 
+// minTooLargeBytes keeps one odd refusal from making all later batches tiny.
+const minTooLargeBytes = 8 << 10
+
 // sender hands batches to the pipeline, and counts what becomes of them.
 type sender struct {
 	next      consumer.Logs
@@ -31,6 +34,9 @@ type sender struct {
 
 	omitAuditObjects bool
 	lastDrop         atomic.Pointer[dropped]
+	// tooLargeBytes is the text from which a batch is halved before it is sent, or 0. It is learnt from
+	// a backend's refusals, because other exporters and connectors get a refused batch twice.
+	tooLargeBytes atomic.Int64
 }
 
 // dropped says when and why a batch was given up.
@@ -72,6 +78,10 @@ func (s *sender) deliver(ctx context.Context, batch read.Batch) (done bool) {
 }
 
 func (s *sender) sendOrDrop(ctx context.Context, batch read.Batch) (done bool) {
+	tooLarge := s.tooLargeBytes.Load()
+	if tooLarge > 0 && int64(batch.Bytes()) >= tooLarge && batch.Len() > 1 {
+		return s.sendInHalves(ctx, batch)
+	}
 	err := s.sendWithRetry(ctx, batch)
 	switch {
 	case err == nil:
@@ -79,14 +89,20 @@ func (s *sender) sendOrDrop(ctx context.Context, batch read.Batch) (done bool) {
 	case ctx.Err() != nil:
 		return false // The batch will be read again, and is counted then.
 	case refusal.IsTooLarge(err) && batch.Len() > 1:
-		first, second := batch.Halves()
-		return s.sendOrDrop(ctx, first) && s.sendOrDrop(ctx, second)
+		// Batches differ in how much they grow when they are parsed, so the next ones get a margin.
+		s.tooLargeBytes.Store(max(int64(batch.Bytes())*3/4, minTooLargeBytes))
+		return s.sendInHalves(ctx, batch)
 	case consumererror.IsPermanent(err):
 		s.drop(ctx, batch, "The pipeline refused entries for good; reading goes on", err)
 	default:
 		s.drop(ctx, batch, "The pipeline refused entries, and retry_on_failure allows no more tries; they are dropped", err)
 	}
 	return true
+}
+
+func (s *sender) sendInHalves(ctx context.Context, batch read.Batch) (done bool) {
+	first, second := batch.Halves()
+	return s.sendOrDrop(ctx, first) && s.sendOrDrop(ctx, second)
 }
 
 func (s *sender) sendWithRetry(ctx context.Context, batch read.Batch) error {

@@ -2,6 +2,7 @@ package apiserverlogreceiver
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -162,5 +163,22 @@ func TestABatchThatIsTooLargeIsSplitAndKeepsItsDates(t *testing.T) {
 		}
 		assert.Equal(t, []string{"2019-12-31", "2020-01-01", "2020-06-01", "2020-12-01"}, days)
 		f.assertNothingDropped()
+	})
+}
+
+func TestABackendsLimitIsLearnt(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		const entries = 20_000
+		f.write(strings.Repeat(header+strings.Repeat("x", 200)+"\n", entries))
+		offered := 0
+		f.start(func(logs plog.Logs) error {
+			offered += logs.LogRecordCount()
+			if logs.LogRecordCount() > 100 {
+				return consumererror.NewPermanent(errors.New("request to /v1/logs responded with HTTP Status Code 413"))
+			}
+			return nil
+		})
+		assert.Len(t, f.poll().Records, entries)
+		assert.Less(t, offered, entries*105/100)
 	})
 }

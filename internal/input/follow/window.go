@@ -48,13 +48,7 @@ func newWindow(handling context.Context, handler Handler, store *checkpoint.Stor
 }
 
 func weightOf(batch read.Batch) int64 {
-	bytes := 0
-	for _, group := range batch.Groups {
-		for i := range group.Entries {
-			bytes += len(group.Entries[i].Text)
-		}
-	}
-	return int64(min(max(bytes, batch.Len()*entryWeight), windowWeight))
+	return int64(min(max(batch.Bytes(), batch.Len()*entryWeight), windowWeight))
 }
 
 // deliver gives a batch to the Handler, and notes for how long that has it.
