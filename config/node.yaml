@@ -43,9 +43,10 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
-  otlp_http:
+  otlp_http: &http
     <<: *backend
     endpoint: ${env:OTLP_ENDPOINT}${env:OTLP_PATH:-}
+  otlp_http/protobuf: *http # as OpenTelemetry's SDKs spell that protocol
   nop: # for a signal that the backend does not take
 
 extensions:

@@ -20,6 +20,8 @@ spec:
         - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
       # It must outlast the pressure that it records, and yield to the control plane's own pods.
       priorityClassName: system-cluster-critical
+      # With the backend down, the connectors take up to 10 s each to give up what they hold.
+      terminationGracePeriodSeconds: 60
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:
