@@ -1,7 +1,10 @@
 package main
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -45,4 +48,53 @@ func TestABlockWithTwoReadingsIsMarkedAndCounted(t *testing.T) {
 		}
 	}
 	assert.Regexp(t, `"slow_requests": *1\b`, output(t, "report", "--json", path))
+}
+
+func TestAPaddedNameForgesNothingAndHidesNothing(t *testing.T) {
+	const entry = "E0407 00:52:14.000000       1 a.go:1] real\n"
+	inCRI := logtest.Wrapper{Line: logtest.CRI(16<<10, time.UTC)}
+	for name, block := range logtest.PaddedBlocks() {
+		t.Run(name, func(t *testing.T) {
+			for _, log := range []string{entry + block + entry, inCRI.Wrap(entry + block + entry)} {
+				out := logtest.Convert(t, log)
+				var severities []string
+				for _, r := range out.Records {
+					if r.SeverityText() != "" {
+						severities = append(severities, r.SeverityText())
+					} else {
+						require.Equal(t, "entry_size", logtest.Get(r.Attributes(), "apiserver.log.limit"))
+					}
+				}
+				require.Len(t, severities, 3)
+				assert.Equal(t, []string{"ERROR", "INFO", "ERROR"}, severities)
+				assert.Len(t, out.Spans, 2)
+				assert.GreaterOrEqual(t, len(strings.Join(out.Texts(), "")), len(strings.ReplaceAll(block, "\n", ""))-100, "the text passes on")
+			}
+			folder := folderOf(t, map[string]string{"a.log": block})
+			report := output(t, "report", "--json", filepath.Join(folder, "a.log"))
+			assert.Regexp(t, `"slow_requests": *1\b`, report)
+			assert.Regexp(t, `"incidents": *\[\]`, report)
+		})
+	}
+}
+
+func TestEntriesAfterABlockThatWasCutInANameAllCount(t *testing.T) {
+	cut, _, _ := strings.Cut(logtest.BlockNaming("a\nb"), "\n")
+	const entries = 12_000
+	entry := "E0407 00:52:14.000000       1 a.go:1] " + strings.Repeat("x", 400) + "\n"
+	out := logtest.Convert(t, cut+"\n"+strings.Repeat(entry, entries))
+	count := 0
+	for _, r := range out.Records {
+		if r.SeverityText() == "ERROR" {
+			count++
+		}
+	}
+	assert.Equal(t, entries, count)
+}
+
+func TestAPaddedHeaderHidesNoBlock(t *testing.T) {
+	block := strings.Replace(logtest.BlockNaming("a"), "curl", strings.Repeat("y", 1<<20), 1)
+	blocks := logtest.Convert(t, block).SpansOfType("block")
+	require.Len(t, blocks, 1)
+	assert.Equal(t, logtest.SecretTraceID, blocks[0].TraceID().String())
 }

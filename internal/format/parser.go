@@ -57,7 +57,7 @@ func (p *Parser) parse(text string) Form {
 		return p.parseKlog(&header, message)
 	}
 	switch {
-	case text == "":
+	case text == "", isFieldText(text):
 		return FormUnknown
 	case text[0] == '{':
 		return p.parseJSON(text)
@@ -72,6 +72,9 @@ func (p *Parser) parse(text string) Form {
 	}
 	return p.parseOther(text)
 }
+
+// isFieldText matches a piece from inside a block's line, which the framer starts with a line break. A client chose its text.
+func isFieldText(text string) bool { return strings.HasPrefix(text, "\n") }
 
 // parseKlog reads an entry of klog's text format.
 func (p *Parser) parseKlog(header *klog.Header, message string) Form {

@@ -53,7 +53,7 @@ func (p *Parser) maskQuotedValues() {
 }
 
 func (p *Parser) withholdFromUnknown() {
-	if p.recoverAudit() {
+	if !isFieldText(p.parsed.Text) && p.recoverAudit() {
 		return
 	}
 	safe, withheld := audit.Withhold(p.parsed.Text)

@@ -69,7 +69,7 @@ func (f *Framer) takeAuditLine(l *envelope.Line) bool {
 	}
 
 	// What looks like part of an event may be a name inside a block. If it is not, it comes here again.
-	isWhole := !l.Partial && !f.midLine && len(text) <= limit.EntryBytes
+	isWhole := !l.Partial && !f.midLine
 	if isWhole {
 		deferred := f.deferPlain(l)
 		if deferred {

@@ -28,13 +28,18 @@ func (f *Framer) addBlockItem(l *envelope.Line, unknownPrefix string) {
 		return
 	}
 	reached := p.blockLimitWith(l.Text)
-	if reached != limit.None {
+	added := reached == limit.None
+	if added {
+		f.extend(p, l.Text)
+	} else if reached == limit.EntrySize {
+		added = f.extendShortened(p, l.Text)
+	}
+	if !added {
 		p.cutShort(reached)
 		f.finish(i)
 		f.begin(l, blockItem, "")
 		return
 	}
-	f.extend(p, l.Text)
 	p.lines++
 	p.deferral = deferral{}
 	if traceblock.IsEnd(rest) {
@@ -85,14 +90,19 @@ func (f *Framer) addPlain(current int, l *envelope.Line, unknownPrefix string) {
 		return
 	}
 	p := &f.open[i]
-	if p.sizeWith(l.Text)+p.blanks > limit.EntryBytes {
+	added := p.sizeWith(l.Text)+p.blanks <= limit.EntryBytes
+	if added {
+		f.extend(p, l.Text)
+	} else {
+		added = f.extendShortened(p, l.Text)
+	}
+	if !added {
 		p.cutShort(limit.EntrySize)
 		f.finish(i)
 		f.MidEntry = true
 		f.begin(l, plainLine, unknownPrefix)
 		return
 	}
-	f.extend(p, l.Text)
 	p.readContinuation(l.Text)
 	if p.expects == nothing {
 		f.finish(i)
@@ -112,6 +122,9 @@ func (f *Framer) addBlank(current int, text string) {
 			f.extend(p, text)
 		}
 		return
+	}
+	if p.expects.inBlock() {
+		p.lastLine = f.lineCount // A name can hold any number of blank lines, and they must not end the wait for its block.
 	}
 	if !p.takesOnlyItems() {
 		p.blanks = min(p.blanks+1, maxBlanks)

@@ -3,6 +3,7 @@ package entry
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
@@ -15,6 +16,16 @@ import (
 // maxReplayDepth is how many times a line can be deferred, each time by a later block. A log
 // in which every block is cut, as grep leaves it, would otherwise take quadratic time.
 const maxReplayDepth = 4
+
+const (
+	// maxDeferredBytes is more than a client can put into one line of a block. The apiserver takes
+	// 1 MiB of headers, whose name it prints twice, and 3 MiB of body, whose name it prints once.
+	maxDeferredBytes = 4 << 20
+	// maxDeferredLines bounds the memory of deferred lines. A real log reaches maxDeferredBytes long before it.
+	maxDeferredLines = 100_000
+	// maxWriteTime is far longer than a runtime takes to stamp the lines of one write.
+	maxWriteTime = 10 * time.Second
+)
 
 // markedLine is a deferred line, with the marks and the number that it had when it was read.
 type markedLine struct {
@@ -149,15 +160,62 @@ func (f *Framer) markLine(l *envelope.Line, asField string) markedLine {
 	return markedLine{Line: *l, asField: asField, mark: f.mark, endMark: f.endMark, number: f.lineNumber}
 }
 
-// deferLine adds a line to those of block i, and releases them all if no block could hold them.
+// deferLine adds a line to those of block i, and releases them all if no field could hold them.
 func (f *Framer) deferLine(i int, line markedLine) {
 	p := &f.open[i]
 	p.ambiguous = append(p.ambiguous, line)
 	p.deferral.bytes += len("\n") + len(line.asField)
 	p.idleSince = 0
-	if len(p.ambiguous) > limit.BlockLines || p.size()+p.deferral.bytes > limit.EntryBytes {
+	if !p.defersMuch() {
+		return
+	}
+	tooMany := len(p.ambiguous) > maxDeferredLines
+	tooLarge := p.deferral.bytes > maxDeferredBytes
+	switch {
+	case (tooMany || tooLarge) && p.deferral.gapLines > 0:
+		f.takeGap(i) // The block's next line has come, so it was not cut.
+	case tooMany:
+		f.takeShortLines(i)
+	case tooLarge, f.anotherDefersMuch(i):
 		f.release(i)
 	}
+}
+
+// defersMuch reports whether a block has deferred more than an entry can hold. To bound memory, only one at a time may.
+func (p *pending) defersMuch() bool {
+	return len(p.ambiguous) > limit.BlockLines || p.deferral.bytes > limit.EntryBytes
+}
+
+func (f *Framer) anotherDefersMuch(i int) bool {
+	for k := range f.open {
+		if k != i && f.open[k].defersMuch() {
+			return true
+		}
+	}
+	return false
+}
+
+// takeShortLines makes the deferred lines part of block i, because no log has so many lines in so little text.
+func (f *Framer) takeShortLines(i int) {
+	p := &f.open[i]
+	p.joinGap(p.ambiguous)
+	p.ambiguous = nil
+	p.deferral = deferral{}
+	p.expects = blockLine
+	p.midLine = true
+	if p.size() > limit.EntryBytes && !f.shortenBlock(p, p.text()) {
+		f.finish(i)
+	}
+}
+
+// takeGap makes the lines that came before block i's next line part of it, and reads those that were deferred after them.
+func (f *Framer) takeGap(i int) {
+	p := &f.open[i]
+	after := slices.Clone(p.ambiguous[p.deferral.gapLines:])
+	p.joinGap(p.ambiguous[:p.deferral.gapLines])
+	p.ambiguous = nil
+	p.deferral = deferral{}
+	f.readAgain(after) // The block may go on deferring, so this is no replay.
 }
 
 // settle takes a line of block i that follows deferred lines. rest is its text after the number.
@@ -180,11 +238,8 @@ func (f *Framer) settle(i int, line markedLine, rest string) {
 		p.ambiguous = append(p.ambiguous, line)
 		f.release(i)
 	case blockText:
-		after := append(slices.Clone(p.ambiguous[len(gap):]), line)
-		p.joinGap(gap)
-		p.ambiguous = nil
-		p.deferral = deferral{}
-		f.replay(after)
+		p.ambiguous = append(p.ambiguous, line)
+		f.takeGap(i)
 	}
 }
 
@@ -231,10 +286,19 @@ func (f *Framer) releaseAll() {
 	}
 }
 
-// releaseOverdue is for when no more text is at hand. A block is written at once,
-// so one that is then still open after many lines was cut, and they must not wait for it.
-func (f *Framer) releaseOverdue() {
-	f.releaseIf(func(p *pending) bool { return len(p.ambiguous) >= maxGapLines })
+// releaseOverdue is for when no more text is at hand. Many lines must not wait for a block that was cut.
+func (f *Framer) releaseOverdue() { f.releaseIf((*pending).isOverdue) }
+
+// isOverdue reports whether a block that has deferred many lines was cut, and is not just being written.
+func (p *pending) isOverdue() bool {
+	if len(p.ambiguous) < maxGapLines {
+		return false
+	}
+	// A runtime copies a block line by line, so a reader can find half of it. But a client cannot choose the stamps.
+	if p.Time != 0 {
+		return p.ambiguous[len(p.ambiguous)-1].Time-p.Time > int64(maxWriteTime)
+	}
+	return !p.midLine
 }
 
 // stopDeferring makes the next line of an origin be read at once, after any that were deferred.
@@ -251,12 +315,20 @@ func (f *Framer) replay(lines []markedLine) {
 	if len(lines) == 0 {
 		return
 	}
+	f.replayDepth++
+	f.readAgain(lines)
+	depth := f.replayDepth
+	f.releaseIf(func(p *pending) bool { return p.deferral.depth >= depth })
+	f.replayDepth--
+}
+
+// readAgain reads deferred lines with the marks and the numbers that they had.
+func (f *Framer) readAgain(lines []markedLine) {
 	savedMark := f.mark
 	savedEndMark := f.endMark
 	savedLineNumber := f.lineNumber
 	savedMidLine := f.midLine
 	f.midLine = false // Only lines that have ended are deferred.
-	f.replayDepth++
 	for i := range lines {
 		line := lines[i] // addLine changes the line, and a clone of the Framer may share the slice.
 		f.mark = line.mark
@@ -268,9 +340,6 @@ func (f *Framer) replay(lines []markedLine) {
 			f.addWhole(&line.Line, false)
 		}
 	}
-	depth := f.replayDepth
-	f.releaseIf(func(p *pending) bool { return p.deferral.depth >= depth })
-	f.replayDepth--
 	f.midLine = savedMidLine
 	f.mark = savedMark
 	f.endMark = savedEndMark

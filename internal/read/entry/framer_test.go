@@ -157,8 +157,25 @@ func TestLimits(t *testing.T) {
 	half := strings.Repeat("x", limit.EntryBytes/2)
 	f(info+half+half, limit.EntrySize, limit.EntrySize)
 	f(join(valueStart, "\t"+half, "\t"+half), limit.EntrySize, limit.None)
-	f(join(blockStart, blockStep+half, blockStep+half), limit.EntrySize, limit.None)
+	step := "\n" + blockStep + strings.Repeat("x", 8000)
+	f(blockStart+strings.Repeat(step, limit.EntryBytes/len(step)+1), limit.EntrySize, limit.None)
 	f(blockStart+strings.Repeat("\n"+blockStep, limit.BlockLines), limit.BlockLength, limit.None)
+}
+
+func TestAPaddedBlockGivesUpTheMiddlesOfItsLines(t *testing.T) {
+	step := `Trace[1]: ---"step" key:` + strings.Repeat("x", limit.EntryBytes/2) + " 1ms (00:52:12.104)"
+	r := readLog(blockStart, step, step, blockEnd)
+	short := step[:keptEndBytes+len("Trace[1]: ")] + "..." + step[len(step)-keptEndBytes:]
+	block := r.entries[len(r.entries)-1]
+	assert.Equal(t, join(blockStart, short, short, blockEnd), block.Text)
+	assert.False(t, block.Incomplete)
+	padding := strings.Count(block.Text, "x") - strings.Count(blockStart, "x")
+	for _, piece := range r.entries[:len(r.entries)-1] {
+		assert.True(t, piece.Incomplete)
+		assert.Equal(t, limit.EntrySize, piece.Limit)
+		padding += len(piece.Text) - len("\n")
+	}
+	assert.Equal(t, limit.EntryBytes, padding, "no byte is lost")
 }
 
 func TestALongLineIsSplitBetweenCharacters(t *testing.T) {

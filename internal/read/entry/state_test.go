@@ -100,8 +100,13 @@ func TestLinesThatAPathMayImitate(t *testing.T) {
 	f(join(brokenStart, info+"a", blockEnd), join(brokenStart, blockEnd), info+"a")
 	f(join(brokenStart, info+"a"+blockTimes), incomplete(brokenStart), info+"a"+blockTimes)
 
-	tooMany := strings.Repeat(info+"a\n", limit.BlockLines) + info + "a" + blockTimes
-	assert.Len(t, readLog(brokenStart, tooMany, blockEnd).entries, 1+(limit.BlockLines+1)+1, "the block's two pieces, and each line")
+	many := strings.Repeat(info+"a\n", limit.BlockLines) + info + "a" + blockTimes
+	assert.Len(t, readLog(brokenStart, many, blockEnd).entries, 1)
+
+	line := info + strings.Repeat("a", 1000) + "\n"
+	lines := maxDeferredBytes/len(line) + 2000
+	tooMany := strings.Repeat(line, lines) + info + "a" + blockTimes
+	assert.Equal(t, 1+(lines+1)+1, len(readLog(brokenStart, tooMany, blockEnd).entries), "the block's two pieces, and each line")
 }
 
 func TestValues(t *testing.T) {
