@@ -10,6 +10,7 @@
 package live
 
 import (
+	"cmp"
 	"iter"
 	"time"
 
@@ -50,9 +51,9 @@ type Monitor struct {
 	// waitingSince says when each request that the joiner holds was first noticed.
 	waitingSince map[*request.Request]time.Time
 	hasOutcomes  bool
-	// hasNews says that the diagnoser has been shown something since it was last asked.
-	hasNews  bool
-	forgotAt time.Time
+	// needsDiagnosis says that the diagnoser has been shown something since it was last asked.
+	needsDiagnosis bool
+	forgotAt       time.Time
 }
 
 // NewMonitor returns a Monitor that has seen nothing.
@@ -74,7 +75,7 @@ func (joinObserver) Merged(_, _ *request.Request) {}
 
 func (o joinObserver) Settled(r *request.Request) {
 	o.monitor.diagnoser.AddRequest(r)
-	o.monitor.hasNews = true
+	o.monitor.needsDiagnosis = true
 }
 
 // Add takes a batch of one source's entries, which has arrived at now.
@@ -82,16 +83,20 @@ func (m *Monitor) Add(from Origin, entries Entries, now time.Time) {
 	source := m.sources.of(from)
 	held := &batch{source: source, arrived: now}
 	entry := source.blankEntry()
-	var latest int64
+	var earliest, latest int64
 	m.repeats.beginBatch()
 	for parsed, part := range entries {
 		if m.repeats.isRepeat(parsed, part) {
 			continue
 		}
-		latest = max(latest, parsed.Time)
+		if parsed.Time > 0 {
+			earliest = min(cmp.Or(earliest, parsed.Time), parsed.Time)
+			latest = max(latest, parsed.Time)
+		}
 		if part != nil && entry.Role != diagnose.Other {
 			part.Place = entry.Place
 			m.hasOutcomes = m.hasOutcomes || part.Block == nil
+			source.logsRequests = source.logsRequests || part.Block == nil
 			m.joiner.Add(part)
 		}
 		// The order of audit events does not matter, which spares most entries a copy.
@@ -103,13 +108,13 @@ func (m *Monitor) Add(from Origin, entries Entries, now time.Time) {
 		entry.At = parsed.Time
 		m.addEntry(&entry)
 	}
-	m.sources.advance(source, latest, now)
+	m.sources.advance(source, earliest, latest, now)
 	m.reorder.hold(held)
 }
 
 func (m *Monitor) addEntry(e *diagnose.Entry) {
 	m.diagnoser.AddEntry(e)
-	m.hasNews = true
+	m.needsDiagnosis = true
 }
 
 // Advance returns the incidents that have started or ended since the last call.
@@ -138,10 +143,10 @@ func (m *Monitor) Finish(now time.Time) []Change {
 func (m *Monitor) Open() map[string]int { return m.tracker.open() }
 
 func (m *Monitor) diagnose(at *moment) {
-	if m.hasNews {
+	if m.needsDiagnosis {
 		m.tracker.update(m.diagnoser.IncidentsSoFar(m.sources.hasFollowed), at)
 	}
-	m.hasNews = false
+	m.needsDiagnosis = false
 }
 
 func (m *Monitor) settleRequests(at *moment) {
@@ -164,7 +169,7 @@ func (m *Monitor) settleRequests(at *moment) {
 func (m *Monitor) waitFor(r *request.Request, at *moment) time.Duration {
 	hasOutcome := r.Has(request.AuditEvent) || r.Has(request.HTTPLine)
 	switch {
-	case at.hasBacklog && !at.isCurrent(r.End):
+	case at.hasBacklog && !at.isCurrent(time.Unix(0, r.End)):
 		return longestWait // They can be in a file that is still to be read.
 	case m.hasOutcomes && !hasOutcome:
 		return outcomeWait

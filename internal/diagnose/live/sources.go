@@ -2,6 +2,7 @@ package live
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -14,16 +15,14 @@ import (
 const (
 	maxSources = 256
 	maxName    = 1024
-	// onTime is how far an entry's time can be from its arrival in a log that is being followed.
-	onTime = 90 * time.Second
+	// recent is how far from the present a time can be, and still be current.
+	recent = 45 * time.Second
 	// A log whose times are further off is being followed if they keep pace with the wall clock for paceLength,
 	// within paceSlack. So it is with a wrong clock or time zone, and with a replay at the original speed.
 	paceLength = 8 * time.Second
 	paceSlack  = 3 * time.Second
 	// backlogPause is the longest pause inside a backlog, as between two of its files.
 	backlogPause = 10 * time.Second
-	// recent is how far from a followed log's latest entry something can be, and still be current.
-	recent = 45 * time.Second
 )
 
 // Origin says which program wrote some entries, and where. The fields are those of diagnose.Entry.
@@ -41,10 +40,32 @@ type source struct {
 	// latest is the last time in its last batch, which arrived at heardAt.
 	latest  time.Time
 	heardAt time.Time
+	// reached is the last time in any of its batches, which can overtake each other.
+	reached time.Time
 	// delay is how late its entries have been since paceSince.
-	delay      time.Duration
-	paceSince  time.Time
+	delay     time.Duration
+	paceSince time.Time
+	// offset is the last delay that kept pace. The log's present is that far behind the wall clock, also while reading pauses.
+	offset     time.Duration
 	isFollowed bool
+	// logsRequests says that it has audit events or HTTP lines. Such a log is never quiet while its server runs.
+	logsRequests bool
+}
+
+func (s *source) present(now time.Time) time.Time { return now.Add(-s.offset) }
+
+// keepPace learns the offset from how late a batch is.
+func (s *source) keepPace(delay time.Duration, now time.Time) {
+	if s.paceSince.IsZero() || (delay-s.delay).Abs() > paceSlack {
+		s.delay = delay
+		s.paceSince = now
+	}
+	switch {
+	case now.Sub(s.paceSince) >= paceLength:
+		s.offset = s.delay
+	case delay.Abs() < min(recent, (delay-s.offset).Abs()):
+		s.offset = 0 // It has caught up, or its clock has been set right.
+	}
 }
 
 func (s *source) blankEntry() diagnose.Entry {
@@ -90,22 +111,24 @@ func (all *sources) dropStalerHalf() {
 	}
 }
 
-// advance notes that a batch has arrived. latest is its last time, or 0 if it has none.
-func (all *sources) advance(s *source, latest int64, now time.Time) {
+// advance notes that a batch has arrived. earliest and latest are its first and last time, or 0 if it has none.
+func (all *sources) advance(s *source, earliest, latest int64, now time.Time) {
 	if latest <= 0 {
 		return
 	}
 	s.latest = time.Unix(0, latest)
 	s.heardAt = now
-	delay := now.Sub(s.latest)
-	if s.paceSince.IsZero() || (delay-s.delay).Abs() > paceSlack {
-		s.delay = delay
-		s.paceSince = now
+	s.keepPace(now.Sub(s.latest), now)
+	present := s.present(now)
+	s.isFollowed = present.Sub(s.latest).Abs() < recent
+	hadWrongTime := s.isFollowed && s.reached.Sub(present) >= recent
+	if s.latest.After(s.reached) || hadWrongTime {
+		s.reached = s.latest
 	}
-	s.isFollowed = delay.Abs() <= onTime || now.Sub(s.paceSince) >= paceLength
 	if s.isFollowed {
 		all.hasFollowed = true
-	} else {
+	}
+	if !s.isFollowed || present.Sub(time.Unix(0, earliest)) >= recent {
 		all.backlogAt = now
 	}
 }
@@ -124,9 +147,11 @@ func (all *sources) slowestSince(since time.Time) (slowest time.Time, isKnown bo
 // moment is how the logs stand at a time of the wall clock.
 type moment struct {
 	now time.Time
-	// reached is the latest time that any log has come to, and followed has that of each log that is being followed.
-	reached  time.Time
-	followed []int64
+	// presents has the present of each log that is being followed.
+	presents []time.Time
+	// anyReached is the latest time that any log has come to, and requestsReached that of the logs of requests.
+	anyReached      time.Time
+	requestsReached time.Time
 	// hasBacklog says that more old entries can be expected.
 	hasBacklog bool
 }
@@ -134,17 +159,36 @@ type moment struct {
 func (all *sources) moment(now time.Time) *moment {
 	at := &moment{now: now, hasBacklog: now.Sub(all.backlogAt) < backlogPause}
 	for _, s := range all.byOrigin {
-		if s.latest.After(at.reached) {
-			at.reached = s.latest
+		if s.reached.After(at.anyReached) {
+			at.anyReached = s.reached
+		}
+		if s.logsRequests && s.reached.After(at.requestsReached) {
+			at.requestsReached = s.reached
 		}
 		if s.isFollowed && now.Sub(s.heardAt) < recent {
-			at.followed = append(at.followed, s.latest.UnixNano())
+			at.presents = append(at.presents, s.present(now))
 		}
 	}
 	return at
 }
 
+// age returns how far a time of the logs is from their present. With no log being followed, every time is very old.
+func (m *moment) age(at time.Time) time.Duration {
+	least := time.Duration(math.MaxInt64)
+	for _, present := range m.presents {
+		least = min(least, present.Sub(at).Abs())
+	}
+	return least
+}
+
 // isCurrent reports whether a time of the logs is their present.
-func (m *moment) isCurrent(at int64) bool {
-	return slices.ContainsFunc(m.followed, func(latest int64) bool { return time.Duration(latest-at).Abs() < recent })
+func (m *moment) isCurrent(at time.Time) bool { return m.age(at) < recent }
+
+// reachedSince returns how far the logs have been read. A log of requests decides if it ran at the given time, because
+// when reading pauses, the few lines of a quiet log still get through.
+func (m *moment) reachedSince(since time.Time) time.Time {
+	if m.requestsReached.After(since.Add(-recent)) {
+		return m.requestsReached
+	}
+	return m.anyReached
 }

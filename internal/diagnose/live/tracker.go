@@ -18,7 +18,9 @@ const (
 	longestQuiet = 10 * time.Minute
 	// leastOpen lets a scrape every minute see even a fault of one moment.
 	leastOpen = time.Minute
-	// calmSample is how far a log must go on after an incident to show that it was over.
+	// fresh is the age up to which a sign shows that a fault is going on. Older ones come when reading catches up after a pause.
+	fresh = 15 * time.Second
+	// calmSample is how far the logs of a backlog must go on after an incident to show that it was over.
 	calmSample = 5 * time.Second
 )
 
@@ -55,6 +57,17 @@ const (
 )
 
 // tracked is one incident through all the diagnoses that have had it. Its times beside the Incident's are the wall clock's.
+//
+//	From     To       When                                                        Change
+//	untold   started  it is confirmed, or its backlog has been read               start
+//	untold   dropped  the diagnosis loses it                                      none
+//	started  ended    it has not shown for quiet, or its backlog goes on past it  end: Calm or Silence
+//	ended    started  a fresh sign shows it again, which doubles quiet            start
+//	ended    ended    older signs show a later end                                end: Calm or Silence
+//	either   dropped  the diagnosis has lost it for confirmation                  end: Revised
+//	ended    dropped  it is forgotten                                             none
+//
+// It is in the gauge while it is started and isCurrent.
 type tracked struct {
 	diagnose.Incident
 	state state
@@ -63,8 +76,10 @@ type tracked struct {
 	// isMuted says that it was never told, because it came only of forgetting.
 	isMuted bool
 
-	foundAt   time.Time
+	foundAt time.Time
+	// grewAt is when its End last moved. lateBy is how old that End was then, or 0 if it was fresh.
 	grewAt    time.Time
+	lateBy    time.Duration
 	startedAt time.Time
 	// lostAt is zero while the diagnosis has it.
 	lostAt time.Time
@@ -125,6 +140,10 @@ func (one *tracked) update(incident diagnose.Incident, at *moment) {
 	}
 	if incident.End.After(one.End) {
 		one.grewAt = at.now
+		one.lateBy = 0
+		if age := at.age(incident.End); age >= fresh {
+			one.lateBy = age
+		}
 	}
 	one.Incident = incident
 	one.lostAt = time.Time{}
@@ -133,7 +152,7 @@ func (one *tracked) update(incident diagnose.Incident, at *moment) {
 func (one *tracked) isLost() bool { return !one.lostAt.IsZero() }
 
 func (one *tracked) reachesThePresent(at *moment) bool {
-	return !one.End.IsZero() && at.isCurrent(one.End.UnixNano())
+	return !one.End.IsZero() && at.isCurrent(one.End)
 }
 
 // changes returns what is due to be told.
@@ -155,24 +174,33 @@ func (t *tracker) changes(at *moment) (changes []Change) {
 }
 
 func (one *tracked) step(at *moment) (changes []Change) {
-	hasNews := one.state != ended || one.End.After(one.toldEnd)
-	if !hasNews {
-		return nil
+	if one.state == ended {
+		return one.stepAfterEnd(at)
 	}
 	one.isCurrent = one.isCurrent || one.reachesThePresent(at)
-	switch {
-	case one.state == untold && one.isDueToStart(at):
+	if one.state == untold && one.isDueToStart(at) {
 		changes = append(changes, one.start(at))
-	case one.state == ended && one.isCurrent:
-		one.quiet = min(2*one.quiet, longestQuiet)
-		changes = append(changes, one.start(at))
-	case one.state == ended && !at.hasBacklog && !one.isMuted:
-		changes = append(changes, one.end(one.ending(at))) // Old entries have shown a later end.
 	}
 	if one.state == started && one.isDueToEnd(at) {
 		changes = append(changes, one.end(one.ending(at)))
 	}
 	return changes
+}
+
+func (one *tracked) stepAfterEnd(at *moment) []Change {
+	if !one.End.After(one.toldEnd) {
+		return nil
+	}
+	hasCaughtUp := !at.hasBacklog && at.now.Sub(one.grewAt) >= confirmation
+	switch {
+	case at.age(one.End) < fresh:
+		one.isCurrent = true
+		one.quiet = min(2*one.quiet, longestQuiet)
+		return []Change{one.start(at)}
+	case hasCaughtUp && !one.isMuted:
+		return []Change{one.end(one.ending(at))}
+	}
+	return nil
 }
 
 func (one *tracked) isDueToStart(at *moment) bool {
@@ -187,16 +215,23 @@ func (one *tracked) isDueToStart(at *moment) bool {
 }
 
 func (one *tracked) isDueToEnd(at *moment) bool {
-	sinceItShowed := at.now.Sub(one.grewAt)
+	sinceItGrew := at.now.Sub(one.grewAt)
 	if one.isCurrent {
-		return sinceItShowed >= one.quiet && at.now.Sub(one.startedAt) >= leastOpen
+		// A sign that came late has used up some of the wait, but more such signs may be on their way.
+		wait := max(one.quiet-one.lateBy, backlogPause)
+		return sinceItGrew >= wait && at.now.Sub(one.startedAt) >= leastOpen
 	}
 	isOver := one.ending(at) == Calm && !at.hasBacklog
-	return isOver || sinceItShowed >= leastQuiet
+	return isOver || sinceItGrew >= leastQuiet
 }
 
+// ending asks more of logs that are being followed, because a pause in reading stops each of them at another time.
 func (one *tracked) ending(at *moment) Ending {
-	if at.reached.Sub(one.End) >= calmSample {
+	sample := calmSample
+	if one.isCurrent {
+		sample = leastQuiet / 2
+	}
+	if at.reachedSince(one.Start).Sub(one.End) >= sample {
 		return Calm
 	}
 	return Silence
