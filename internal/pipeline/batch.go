@@ -22,7 +22,7 @@ type Batch struct {
 
 // Context is what is known of all the inputs when a batch is read.
 type Context struct {
-	// HasAuditLog says that an audit log has been found among the inputs. Run does not set it when it merges.
+	// HasAuditLog says that an audit log has been found among the inputs.
 	HasAuditLog bool
 	// HasBothOutcomes says that the inputs which Run is still merging have both audit events and HTTP lines.
 	HasBothOutcomes bool

@@ -96,13 +96,18 @@ func (r *inputReader) sniff(head []byte) {
 }
 
 func (r *inputReader) noteAuditEvents(batch read.Batch) {
+	r.hasAuditLog = r.hasAuditLog || holdsAuditEvent(batch)
+}
+
+func holdsAuditEvent(batch read.Batch) bool {
 	for _, group := range batch.Groups {
 		for i := range group.Entries {
-			if r.noteAuditEvent(&group.Entries[i]) {
-				return
+			if mayBeAuditEvent(group.Entries[i].Text) {
+				return true
 			}
 		}
 	}
+	return false
 }
 
 func (r *inputReader) noteAuditEvent(e *entry.Entry) (found bool) {

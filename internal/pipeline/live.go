@@ -215,7 +215,7 @@ func (m *liveMerger) awaitedUntil() time.Time {
 func (m *liveMerger) handOn(f *feed) {
 	hasAuditEvents := slices.ContainsFunc(m.feeds, func(f *feed) bool { return f.hasAuditEvents && !f.hasEnded })
 	hasHTTPLines := slices.ContainsFunc(m.feeds, func(f *feed) bool { return f.hasHTTPLines && !f.hasEnded })
-	m.emit(f.next.batch, Context{HasBothOutcomes: hasAuditEvents && hasHTTPLines})
+	m.emit(f.next.batch, Context{HasAuditLog: hasAuditEvents, HasBothOutcomes: hasAuditEvents && hasHTTPLines})
 	if !f.next.isQuiet {
 		f.awaitedUntil = time.Now().Add(feedPatience)
 	}

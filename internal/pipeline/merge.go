@@ -24,7 +24,7 @@ type merger struct {
 	waiting []*mergedInput
 	// active holds the inputs that are being read, in the order in which they left waiting. That order breaks ties.
 	active []*mergedInput
-	// These count the inputs that have not ended and whose start shows each kind of entry.
+	// These count the inputs that have not ended and that have shown each kind of entry.
 	withAuditEvents int
 	withHTTPLines   int
 }
@@ -146,7 +146,12 @@ func (m *merger) activateNext(ctx context.Context) {
 
 // handOn emits an input's batch, and reports whether it has another.
 func (m *merger) handOn(in *mergedInput) (more bool) {
-	m.emit(in.batch, Context{HasBothOutcomes: m.withAuditEvents > 0 && m.withHTTPLines > 0})
+	if !in.hasAuditEvents && holdsAuditEvent(in.batch) {
+		in.hasAuditEvents = true
+		m.withAuditEvents++
+	}
+	hasAuditLog := m.withAuditEvents > 0
+	m.emit(in.batch, Context{HasAuditLog: hasAuditLog, HasBothOutcomes: hasAuditLog && m.withHTTPLines > 0})
 	return m.advance(in)
 }
 

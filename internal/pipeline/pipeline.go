@@ -99,9 +99,24 @@ func work[Result any](jobs <-chan *job[Result], source Source, prepare func(*Bat
 	for j := range jobs {
 		j.parsed = Parse(j.framed, &parser, source.Clock)
 		j.parsed.Context = j.context
+		// The start of a log need not show its HTTP lines, and those that come ahead of their audit events must wait for them.
+		if j.context.HasAuditLog && j.parsed.hasHTTPLine() {
+			j.parsed.HasBothOutcomes = true
+		}
 		j.result = prepare(j.parsed)
 		close(j.done)
 	}
+}
+
+func (b *Batch) hasHTTPLine() bool {
+	for _, group := range b.Groups {
+		for i := range group.Entries {
+			if group.Entries[i].HTTP != nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // consumeInOrder goes on taking jobs after a failure, so that the reader is not left blocked.
