@@ -60,9 +60,6 @@ func isJudged(r *request.Request) bool {
 }
 
 func (o *objective) add(c call) {
-	if !isJudged(c.Request) {
-		return
-	}
 	window := operationWindow{o.operationOf(c), c.Start - c.Start%objectiveWindow}
 	count, isKnown := o.windows[window]
 	if window.operation == nil || (!isKnown && len(o.windows) == maxWindows) {

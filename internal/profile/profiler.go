@@ -45,6 +45,7 @@ type question interface {
 // Profiler makes a Profile. It keeps nothing of what it is given.
 type Profiler struct {
 	questions []question
+	objective *objective
 	auditLog  *auditLog
 }
 
@@ -52,13 +53,14 @@ type Profiler struct {
 func NewProfiler() *Profiler {
 	return &Profiler{
 		questions: []question{
-			newLoads(), newPeriods(), newLists(), newRepeats(), newWrites(), newWatches(), newRefusals(), newObjective(), newDeprecations(),
+			newLoads(), newPeriods(), newLists(), newRepeats(), newWrites(), newWatches(), newRefusals(), newDeprecations(),
 		},
-		auditLog: newAuditLog(),
+		objective: newObjective(),
+		auditLog:  newAuditLog(),
 	}
 }
 
-// Add takes a request whose parts have all been joined.
+// Add takes a chosen request whose parts have all been joined.
 func (p *Profiler) Add(r *request.Request) {
 	if r.IsUnattached() {
 		return
@@ -66,6 +68,13 @@ func (p *Profiler) Add(r *request.Request) {
 	c := callOf(r)
 	for _, q := range p.questions {
 		q.add(c)
+	}
+}
+
+// AddToObjective takes every request, chosen or not, because the objective is that of the whole server.
+func (p *Profiler) AddToObjective(r *request.Request) {
+	if isJudged(r) {
+		p.objective.add(callOf(r))
 	}
 }
 
@@ -77,6 +86,7 @@ func (p *Profiler) Profile(s Setting) (profile Profile, approximate []string) {
 	for _, q := range p.questions {
 		approximate = append(approximate, q.answer(&profile, &s)...)
 	}
+	approximate = append(approximate, p.objective.answer(&profile, &s)...)
 	return profile, append(approximate, p.auditLog.answer(&profile)...)
 }
 

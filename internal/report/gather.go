@@ -60,6 +60,7 @@ type Gatherer struct {
 	coverage  *coverage
 	servers   *servers
 	traces    *traces
+	profiles  *profiles
 	// waterfallJoin adds to the traces what only another log shows.
 	waterfallJoin *waterfallJoin
 	notes         *notes
@@ -77,6 +78,7 @@ func NewGatherer(options Options) *Gatherer {
 		servers:   newServers(),
 		traces:    newTraces(options.KeepEntries),
 	}
+	g.profiles = newProfiles(&g.options.Filter.Window)
 	g.waterfallJoin = newWaterfallJoin(g.traces)
 	g.joiner = request.NewJoiner(joinObserver{g.traces, g})
 	g.joiner.Slow = options.Slow
@@ -86,7 +88,7 @@ func NewGatherer(options Options) *Gatherer {
 	g.notes = &notes{joiner: g.joiner, traces: g.traces, options: &g.options}
 	g.sections = []section{
 		g.incidents, g.coverage, g.servers, newProblems(), newWebhooks(), newTotals(), &stalls{}, g.traces,
-		newProfiles(&g.options.Filter),
+		g.profiles,
 	}
 	g.sections = append(g.sections, historySections(options, g.traces)...)
 	// The notes come last, because they speak of the other sections' figures.
@@ -95,7 +97,7 @@ func NewGatherer(options Options) *Gatherer {
 }
 
 // joinObserver shows the parts of open requests to the traces, and settled requests to all sections.
-// Only the diagnosis sees the requests that the filter does not choose.
+// Only the diagnosis and the latency objective see the requests that the filter does not choose.
 type joinObserver struct {
 	*traces
 	gatherer *Gatherer
@@ -117,6 +119,7 @@ func (o joinObserver) Settled(r *request.Request) {
 	if g.diagnosisJoiner == nil {
 		g.incidents.Settled(r)
 	}
+	g.profiles.addAnyRequest(r)
 	result := g.options.Filter.Judge(r)
 	if result == filter.Undecided && !r.IsUnattached() {
 		g.notes.undecided++
@@ -236,6 +239,7 @@ func (g *Gatherer) Finish() *Report {
 		Approximate: []string{},
 		zone:        g.options.Zone,
 		isNarrowed:  g.options.Filter.IsSet(),
+		hasWindow:   g.options.Filter.Window.IsSet(),
 	}
 	g.joiner.Finish()
 	g.waterfallJoin.finish()

@@ -50,7 +50,7 @@ func (n *notes) fill(r *Report) {
 		}
 	}
 	add(n.options.Filter.NarrowsRequests(),
-		"The filters choose requests. Incidents, errors and starts are still those of all clients.")
+		"The filters choose requests. Incidents, errors, starts, the latency objective and what fills the audit log are still those of all clients.")
 	add(n.undecided > 0, UndecidedNote(n.undecided))
 	add(n.options.Slow != 0 && n.options.Slow < request.Slow && n.sawBlock && !n.sawAudit,
 		"The apiserver prints no Trace block for most requests under 500 ms. To see them all, add the audit log or use -v=3.")

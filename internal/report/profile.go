@@ -6,29 +6,34 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/request/filter"
 )
 
-// profiles hands the profiler every chosen request, and the size of each of their audit events.
+// profiles hands the profiler every chosen request. The latency objective and what
+// a policy rule would save are about all clients, so only the window narrows those.
 type profiles struct {
 	profiler *profile.Profiler
-	filter   *filter.Filter
+	window   *filter.Window
 	// current is reused from event to event.
 	current request.Request
 }
 
-func newProfiles(chosen *filter.Filter) *profiles {
-	return &profiles{profiler: profile.NewProfiler(), filter: chosen}
+func newProfiles(window *filter.Window) *profiles {
+	return &profiles{profiler: profile.NewProfiler(), window: window}
 }
 
 func (p *profiles) addRequest(r *request.Request) { p.profiler.Add(r) }
+
+// addAnyRequest also takes the requests that the filter does not choose.
+func (p *profiles) addAnyRequest(r *request.Request) {
+	if p.window.Includes(r.Start) {
+		p.profiler.AddToObjective(r)
+	}
+}
 
 func (p *profiles) addEntry(e *entry) {
 	if e.Audit == nil {
 		return
 	}
 	p.current = request.Summarize(e.Part)
-	p.current.Start = e.at // An event takes its room when it is written, whenever its request began.
-	if p.filter.Judge(&p.current) == filter.Chosen {
-		p.profiler.AddAuditEvent(&p.current, sizeOfEvent(e))
-	}
+	p.profiler.AddAuditEvent(&p.current, sizeOfEvent(e))
 	p.current = request.Request{}
 }
 

@@ -40,10 +40,14 @@ type Report struct {
 	zone *time.Location
 	// isNarrowed says that a filter has left out some requests or entries.
 	isNarrowed bool
+	hasWindow  bool
 }
 
 // Count is how often a name was seen.
 type Count = profile.Count
+
+// HasWindow reports whether the figures are those of a chosen time.
+func (r *Report) HasWindow() bool { return r.hasWindow }
 
 // approximate notes keys whose figures are not exact.
 func (r *Report) approximate(keys ...string) {

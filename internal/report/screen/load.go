@@ -83,6 +83,9 @@ func objectiveSentence(r *report.Report) string {
 	o := &r.Profile.Objective
 	switch o.Result {
 	case profile.Met:
+		if r.HasWindow() {
+			return "Kubernetes's latency objective, which leaves out webhook and queue time, was met in the chosen time."
+		}
 		return "Kubernetes's latency objective, which leaves out webhook and queue time, was met."
 	case profile.Missed:
 		worst := o.Misses[0]

@@ -19,11 +19,7 @@ func WriteProfile(w io.Writer, r *report.Report, columns int, colour bool) error
 	p := &r.Profile
 	s.paragraph(r.Headline(), bold)
 	drawFilters(s, r)
-	s.paragraph(fmt.Sprintf("%s took %s, with p50 %s and p99 %s · %s", words.Plural(p.Count, "request"),
-		Length(p.Seconds), Length(p.P50Seconds), Length(p.P99Seconds), period(r, r.First, r.Last)), plain)
-	if p.AuditLog.Events == 0 {
-		s.paragraph("Without audit events a client is a program, deprecated APIs do not show, and below -v=3 only slow requests do.", dim)
-	}
+	drawAllRequests(s, r)
 	loadTable(p, p.Clients, "CLIENT").draw(s, "WHO HOLDS THE SERVER LONGEST", "watches count, but add no time")
 	loadTable(p, p.Callers, "CLIENT").draw(s, "WHO CALLS MOST", "")
 	loadTable(p, p.Calls, "CALL").draw(s, "CALLS", "")
@@ -46,6 +42,25 @@ func WriteProfile(w io.Writer, r *report.Report, columns int, colour bool) error
 	}
 	_, err := io.WriteString(w, s.out.String())
 	return err
+}
+
+func drawAllRequests(s *canvas, r *report.Report) {
+	p := &r.Profile
+	switch {
+	case p.Count == 0 && len(r.Filters) > 0:
+		s.paragraph("No request matches the filters.", plain)
+		return
+	case p.Count == 0:
+		s.paragraph("These logs show no request with its length.", plain)
+	case p.Seconds == 0:
+		s.paragraph(words.Plural(p.Count, "request")+" · "+period(r, r.First, r.Last), plain)
+	default:
+		s.paragraph(fmt.Sprintf("%s took %s, with p50 %s and p99 %s · %s", words.Plural(p.Count, "request"),
+			Length(p.Seconds), Length(p.P50Seconds), Length(p.P99Seconds), period(r, r.First, r.Last)), plain)
+	}
+	if p.AuditLog.Events == 0 {
+		s.paragraph("Without audit events a client is a program, deprecated APIs do not show, and below -v=3 only slow requests do.", dim)
+	}
 }
 
 func drawComparison(s *canvas, r *report.Report, c *profile.Comparison) {
