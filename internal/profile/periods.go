@@ -48,7 +48,16 @@ func (p *periods) answer(profile *Profile, s *Setting) []string {
 			continue
 		}
 		during.End = max(during.End, during.Start+int64(leastDuring))
-		comparison := p.compare(p.periodBefore(during), during, s.Zone)
+		// No request outside the window was counted, so that time would lower every rate.
+		before := s.Window.Clip(p.periodBefore(during))
+		during = s.Window.Clip(during)
+		if during.Length() == 0 {
+			continue
+		}
+		if before.Length() == 0 {
+			before = clock.Interval{Start: during.Start, End: during.Start}
+		}
+		comparison := p.compare(before, during, s.Zone)
 		comparison.Incident = i
 		profile.Incidents = append(profile.Incidents, comparison)
 	}

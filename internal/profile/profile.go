@@ -65,7 +65,7 @@ type Comparison struct {
 	Calls   []Change `json:"calls"`
 }
 
-// Period is all the requests that began in a stretch of time. It is empty if the log does not reach back to it.
+// Period is all the requests that began in a stretch of time. It is empty if the log or the chosen time does not reach back to it.
 type Period struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`

@@ -6,6 +6,7 @@ import (
 	"github.com/apiserverlog/apiserverlog/internal/limit/clip"
 	"github.com/apiserverlog/apiserverlog/internal/read/clock"
 	"github.com/apiserverlog/apiserverlog/internal/request"
+	"github.com/apiserverlog/apiserverlog/internal/request/filter"
 )
 
 const (
@@ -22,6 +23,8 @@ type Setting struct {
 	Versions []string
 	// Incidents are the times of the incidents, worst first. One with no times has the zero value.
 	Incidents []clock.Interval
+	// Window is the time in which the requests were chosen.
+	Window filter.Window
 }
 
 // call is a request with the names that most questions group it by.

@@ -49,7 +49,7 @@ func sizeOfEvent(e *entry) profile.EventSize {
 
 // fill needs the incidents and the versions.
 func (p *profiles) fill(r *Report) {
-	setting := profile.Setting{Zone: r.zone, Versions: r.Versions}
+	setting := profile.Setting{Zone: r.zone, Versions: r.Versions, Window: *p.window}
 	for i := range r.Incidents {
 		setting.Incidents = append(setting.Incidents, intervalOf(&r.Incidents[i]))
 	}

@@ -25,7 +25,7 @@ func drawLoad(s *canvas, r *report.Report, most int) {
 	if len(p.Incidents) > 0 {
 		comparison := &p.Incidents[0]
 		rows := withFirst(first(comparison.Clients, most), comparison.Callers, func(c profile.Change) profile.Subject { return c.Subject })
-		changeTable(comparison, rows).draw(s, "LOAD", "before → during "+strings.ToLower(incidentTitle(r, comparison.Incident))+" · "+moreProfile)
+		changeTable(comparison, rows).draw(s, "LOAD", strings.ToLower(periodNames(comparison)+" "+incidentTitle(r, comparison.Incident))+" · "+moreProfile)
 	} else {
 		rows := withFirst(first(p.Clients, most), p.Callers, func(l profile.Load) profile.Subject { return l.Subject })
 		loadTable(p, rows, "CLIENT").draw(s, "LOAD", words.Plural(p.Count, "request")+" · "+moreProfile)
@@ -104,6 +104,18 @@ func loadTable(p *profile.Profile, loads []profile.Load, name string) *table {
 	return t
 }
 
+// hasBefore is false if the log, or the chosen time, begins within the incident.
+func hasBefore(c *profile.Comparison) bool { return c.Before.End.After(c.Before.Start) }
+
+func periodNames(c *profile.Comparison) string {
+	if hasBefore(c) {
+		return "BEFORE → DURING"
+	}
+	return "DURING"
+}
+
+func secondsOf(period *profile.Period) float64 { return period.End.Sub(period.Start).Seconds() }
+
 // changeTable gives rates, because the two periods differ in length.
 func changeTable(c *profile.Comparison, changes []profile.Change) *table {
 	t := newTable("TIME SHARE|REQUESTS/S|P50|P99", "CLIENT")
@@ -114,7 +126,10 @@ func changeTable(c *profile.Comparison, changes []profile.Change) *table {
 		}
 		var cells []string
 		for i, during := range periodCells(&c.During, change.During) {
-			cells = append(cells, cmp.Or(before[i], "-")+" → "+during)
+			if hasBefore(c) {
+				during = cmp.Or(before[i], "-") + " → " + during
+			}
+			cells = append(cells, during)
 		}
 		t.add(append(cells, subjectName(change.Subject))...)
 	}
@@ -122,7 +137,7 @@ func changeTable(c *profile.Comparison, changes []profile.Change) *table {
 }
 
 func periodCells(period *profile.Period, f profile.Figures) [4]string {
-	rate := float64(f.Count) / period.End.Sub(period.Start).Seconds()
+	rate := float64(f.Count) / secondsOf(period)
 	return [...]string{percent(f.Seconds, period.Seconds), fmt.Sprintf("%.1f", rate), Length(f.P50Seconds), Length(f.P99Seconds)}
 }
 

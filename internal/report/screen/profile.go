@@ -64,9 +64,14 @@ func drawAllRequests(s *canvas, r *report.Report) {
 }
 
 func drawComparison(s *canvas, r *report.Report, c *profile.Comparison) {
-	title := "BEFORE → DURING " + incidentTitle(r, c.Incident)
-	remark := fmt.Sprintf("%s: the %s before %s, and the %s from then", r.Incidents[c.Incident].Kind,
-		words.Seconds(c.Before.End.Sub(c.Before.Start).Seconds()), r.Clock(c.During.Start), words.Seconds(c.During.End.Sub(c.During.Start).Seconds()))
+	title := periodNames(c) + " " + incidentTitle(r, c.Incident)
+	kind := r.Incidents[c.Incident].Kind
+	start := r.Clock(c.During.Start)
+	during := words.Seconds(secondsOf(&c.During))
+	remark := fmt.Sprintf("%s: the %s from %s", kind, during, start)
+	if hasBefore(c) {
+		remark = fmt.Sprintf("%s: the %s before %s, and the %s from then", kind, words.Seconds(secondsOf(&c.Before)), start, during)
+	}
 	changeTable(c, c.Calls).draw(s, title, remark)
 	changeTable(c, c.Callers).draw(s, title, "who calls most")
 }

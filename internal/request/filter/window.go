@@ -81,8 +81,13 @@ func (w *Window) Includes(at int64) bool {
 	if !w.since.isTimeOfDay && !w.until.isTimeOfDay {
 		return at >= w.since.moment && (w.until.moment == 0 || at < w.until.moment)
 	}
+	return w.sinceOpening(at) < w.dailyLength()
+}
+
+// dailyLength returns how long a window of times of day stays open.
+func (w *Window) dailyLength() time.Duration {
 	length := (cmp.Or(w.until.timeOfDay, day) - w.since.timeOfDay + day) % day
-	return w.sinceOpening(at) < cmp.Or(length, day)
+	return cmp.Or(length, day)
 }
 
 // sinceOpening returns how long before a moment a window of times of day last opened.
@@ -99,4 +104,19 @@ func (w *Window) Overlaps(interval clock.Interval) bool {
 		return w.sinceOpening(interval.End) <= interval.Length()
 	}
 	return interval.Start < w.since.moment && w.since.moment <= interval.End
+}
+
+// Clip returns the first stretch of an interval that is in the window. It has no length if there is none.
+func (w *Window) Clip(interval clock.Interval) clock.Interval {
+	opens := w.since.moment
+	closes := cmp.Or(w.until.moment, interval.End)
+	if w.since.isTimeOfDay || w.until.isTimeOfDay {
+		opens = interval.Start - int64(w.sinceOpening(interval.Start))
+		if !w.Includes(interval.Start) {
+			opens += int64(day)
+		}
+		closes = opens + int64(w.dailyLength())
+	}
+	start := max(interval.Start, opens)
+	return clock.Interval{Start: start, End: max(start, min(interval.End, closes))}
 }
