@@ -94,7 +94,9 @@ func TestEntriesAfterABlockThatWasCutInANameAllCount(t *testing.T) {
 
 func TestAPaddedHeaderHidesNoBlock(t *testing.T) {
 	block := strings.Replace(logtest.BlockNaming("a"), "curl", strings.Repeat("y", 1<<20), 1)
-	blocks := logtest.Convert(t, block).SpansOfType("block")
-	require.Len(t, blocks, 1)
-	assert.Equal(t, logtest.SecretTraceID, blocks[0].TraceID().String())
+	for _, log := range []string{block, logtest.Wrapper{Line: logtest.CRI(16<<10, time.UTC)}.Wrap(block)} {
+		blocks := logtest.Convert(t, log).SpansOfType("block")
+		require.Len(t, blocks, 1)
+		assert.Equal(t, logtest.SecretTraceID, blocks[0].TraceID().String())
+	}
 }

@@ -28,5 +28,6 @@ func PaddedBlocks() map[string]string {
 		blocks[kind+" after false times"] = BlockNaming("a" + times + "\n" + ForgedFatal + padding + "x")
 	}
 	blocks["a line that looks flattened"] = BlockNaming(strings.Repeat("y", 20_000) + " " + strings.TrimSpace(ForgedFatal) + " x")
+	blocks["a line over the limit"] = BlockNaming(strings.Repeat("y", 1<<20) + "\n" + ForgedFatal + "x")
 	return blocks
 }

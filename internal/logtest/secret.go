@@ -83,7 +83,8 @@ func QuotingEvents() map[string]string {
 	}
 	small := SecretEvent(100)
 	head, _, _ := strings.Cut(small, `"requestObject"`)
-	bare := head + small[strings.Index(small, `"requestReceivedTimestamp"`):]
+	_, tail, _ := strings.Cut(small, `"requestReceivedTimestamp"`)
+	bare := head + `"requestReceivedTimestamp"` + tail
 	refused := func(object string) string {
 		cause := fmt.Sprintf(`Invalid value: %q: strict decoding error: unknown field "x"`, object)
 		status := fmt.Sprintf(`"message":%q,"details":{"causes":[{"message":%q,"field":"patch"}]},"code":422`, ` "" is invalid: patch: `+cause, cause)

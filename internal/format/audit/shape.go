@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -168,12 +169,15 @@ func hasMisplacedObject(event gjson.Result) (found bool) {
 	return found
 }
 
+var objectKeys = [...]string{"requestObject", "responseObject"}
+
 // isSplicedKey reports whether a key is the start of an event's key and then the end of an object's, as in "verObject".
 func isSplicedKey(key string) bool {
 	for n := range min(len(key), len("requestReceivedTimestamp")) + 1 {
-		endsAsObject := strings.HasSuffix("requestObject", key[n:]) || strings.HasSuffix("responseObject", key[n:])
-		if endsAsObject && startsKey(key[:n]) {
-			return true
+		for _, objectKey := range objectKeys {
+			if strings.HasSuffix(objectKey, key[n:]) && startsKey(key[:n]) {
+				return true
+			}
 		}
 	}
 	return false
@@ -181,12 +185,8 @@ func isSplicedKey(key string) bool {
 
 // startsKey reports whether one of an event's keys starts with text.
 func startsKey(text string) bool {
-	for _, key := range members {
-		if strings.HasPrefix(key, text) {
-			return true
-		}
-	}
-	return strings.HasPrefix("requestObject", text) || strings.HasPrefix("responseObject", text)
+	startsWithText := func(key string) bool { return strings.HasPrefix(key, text) }
+	return slices.ContainsFunc(members[:], startsWithText) || slices.ContainsFunc(objectKeys[:], startsWithText)
 }
 
 // indexOfSplice returns the start of an event in text that may go on with the inside of another's object, or -1.

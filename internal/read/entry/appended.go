@@ -22,7 +22,7 @@ func (f *Framer) takeAppendedEvents(l *envelope.Line) bool {
 		return false
 	}
 	first := strings.TrimRight(events[0], "\x00")
-	if !startsNewEvent(first) && !strings.HasPrefix(audit.EventStart, first) {
+	if !startsNewEvent(first) && !isCutInStart(first) {
 		return false
 	}
 	f.addEvents(l, events)

@@ -186,7 +186,12 @@ func startsNewEvent(text string) bool { return strings.HasPrefix(text, audit.Eve
 
 // mayStartEvent matches an event that is cut before its id.
 func mayStartEvent(text string) bool {
-	return startsNewEvent(text) || (len(text) >= len(`{"k`) && strings.HasPrefix(audit.EventStart, text))
+	return startsNewEvent(text) || (len(text) >= len(`{"k`) && isCutInStart(text))
+}
+
+// isCutInStart matches an event that is cut within the words with which all start.
+func isCutInStart(text string) bool {
+	return len(text) <= len(audit.EventStart) && text == audit.EventStart[:len(text)]
 }
 
 // continueCutEvent takes a line or a fragment that may go on with the cut event, and reports whether it did.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apiserverlog/apiserverlog/internal/format/klog"
+	"github.com/apiserverlog/apiserverlog/internal/format/traceblock"
 	"github.com/apiserverlog/apiserverlog/internal/limit"
 	"github.com/apiserverlog/apiserverlog/internal/read/envelope"
 )
@@ -33,7 +35,7 @@ func (f *Framer) joinFragment(l *envelope.Line) (whole bool) {
 	p.lastMark = f.endMark
 	p.midLine = f.midLine
 	if l.Partial {
-		if p.size() > limit.EntryBytes {
+		if p.size() > limit.EntryBytes && !f.mayGrowInBlock(p) {
 			f.finishFragment(i)
 		}
 		return false
@@ -45,6 +47,20 @@ func (f *Framer) joinFragment(l *envelope.Line) (whole bool) {
 	f.lineNumber = p.Line
 	f.fragments = slices.Delete(f.fragments, i, i+1)
 	return true
+}
+
+// mayGrowInBlock reports whether a line that is too large for an entry is a block's, and may take more fragments.
+// The block is shortened later. To bound memory, only a container's two streams may be unfinished meanwhile.
+func (f *Framer) mayGrowInBlock(line *pending) bool {
+	if line.size() > maxDeferredBytes || len(f.fragments) > 2 {
+		return false
+	}
+	if klog.HasStamp(line.Text) && traceblock.Starts(klog.Message(line.Text)) {
+		return true
+	}
+	origin := f.withinSection(line.Origin)
+	current := f.current(&origin)
+	return current >= 0 && f.open[current].expects.inBlock()
 }
 
 // beginFragments keeps the first fragment of a line.

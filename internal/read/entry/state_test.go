@@ -106,7 +106,7 @@ func TestLinesThatAPathMayImitate(t *testing.T) {
 	line := info + strings.Repeat("a", 1000) + "\n"
 	lines := maxDeferredBytes/len(line) + 2000
 	tooMany := strings.Repeat(line, lines) + info + "a" + blockTimes
-	assert.Equal(t, 1+(lines+1)+1, len(readLog(brokenStart, tooMany, blockEnd).entries), "the block's two pieces, and each line")
+	assert.Len(t, readLog(brokenStart, tooMany, blockEnd).limits(), 1+(lines+1)+1, "the block's two pieces, and each line")
 }
 
 func TestValues(t *testing.T) {
