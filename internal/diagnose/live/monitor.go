@@ -95,9 +95,7 @@ func (m *Monitor) Add(from Origin, entries Entries, now time.Time) {
 		}
 		if part != nil && entry.Role != diagnose.Other {
 			part.Place = entry.Place
-			m.hasOutcomes = m.hasOutcomes || part.Block == nil
-			source.logsRequests = source.logsRequests || part.Block == nil
-			m.joiner.Add(part)
+			m.addPart(source, part)
 		}
 		// The order of audit events does not matter, which spares most entries a copy.
 		if parsed.Audit == nil {
@@ -110,6 +108,19 @@ func (m *Monitor) Add(from Origin, entries Entries, now time.Time) {
 	}
 	m.sources.advance(source, earliest, latest, now)
 	m.reorder.hold(held)
+}
+
+func (m *Monitor) addPart(from *source, part *request.Part) {
+	if part.Block == nil {
+		// Nothing says whether the other kind of outcome will come. An HTTP line always waits, because it names no user.
+		// Audit events wait only at the start of their log, which spares a cluster without HTTP lines the copies.
+		if part.Kind == request.HTTPLine || !from.logsRequests {
+			m.joiner.ExpectBothOutcomes()
+		}
+		from.logsRequests = true
+		m.hasOutcomes = true
+	}
+	m.joiner.Add(part)
 }
 
 func (m *Monitor) addEntry(e *diagnose.Entry) {
