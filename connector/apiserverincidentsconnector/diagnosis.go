@@ -133,6 +133,9 @@ func (d *diagnosis) advance(context.Context) {
 }
 
 func (d *diagnosis) tell(resource pcommon.Map, changes []live.Change) {
+	for i := range changes {
+		logChange(d.logger, clusterIDOf(resource), &changes[i])
+	}
 	for _, listener := range d.listeners {
 		listener(resource, changes)
 	}

@@ -15,7 +15,7 @@ groups:
           next_step: Make the culprit use an informer, a selector or paging. Meanwhile apply the FlowSchema in the record, or scale the client down.
           description: &find_it >-
             The log record apiserver.incident.started with apiserver.incident.kind={{ $labels.apiserver_incident_kind }}
-            says what broke, who caused it and who suffered.
+            says what broke, who caused it and who suffered. The collector's own log has its summary, under "Incident started".
       - alert: ApiserverThrottling
         expr: kind:apiserver_incidents_open:last3m{apiserver_incident_kind="apf.throttling"} > 0
         labels: {severity: warning}

@@ -110,7 +110,7 @@ tests:
               next_step: Test the disk with fio, look for other writers on it, and give etcd a disk of its own.
               description: >-
                 The log record apiserver.incident.started with apiserver.incident.kind=etcd.disk
-                says what broke, who caused it and who suffered.
+                says what broke, who caused it and who suffered. The collector's own log has its summary, under "Incident started".
       - {alertname: ApiserverEtcdDiskSlow, eval_time: 3m, exp_alerts: *slow_disk}
       - {alertname: ApiserverEtcdDiskSlow, eval_time: 5m}
 
