@@ -222,3 +222,27 @@ groups:
         annotations:
           summary: The apiserver is refusing credentials.
           description: "Failures in 5 minutes: {{ $value }}. Search the logs for the event apiserver.authentication.failed."
+
+  # These watch the collector, whose own metrics are on port 8888. While it reads nothing, the alerts above clear or stay silent.
+  - name: apiserver-collector
+    rules:
+      - alert: ApiserverLogCollectorProblem
+        expr: last_over_time(otelcol_receiver_apiserver_log_problem[3m]) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The collector of the apiserver's logs has the problem {{ $labels.problem }}, so incidents may go unseen.
+          next_step: Read the warning in the collector's own log. If the problem is stuck, check the backend.
+      - alert: ApiserverLogLost
+        # This counter too appears with its first event.
+        expr: |
+          (
+            otelcol_receiver_apiserver_log_lost_bytes
+              - last_over_time(otelcol_receiver_apiserver_log_lost_bytes[2m] offset 5m) >= 0
+            or otelcol_receiver_apiserver_log_lost_bytes
+          ) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Logs were removed or truncated before the collector had read them.
+          next_step: Check that the backend keeps up and that the globs match rotated files, or keep more rotated files.
+          description: "Bytes lost in 5 minutes: {{ $value }}."

@@ -1,9 +1,50 @@
 # promtool test rules deploy/prometheus/rules_test.yaml
 rule_files: [rules.yaml]
 evaluation_interval: 1m
-group_eval_order: [apiserver-incidents, apiserver-log]
+group_eval_order: [apiserver-incidents, apiserver-log, apiserver-collector]
 
 tests:
+  - name: a problem of the collector fires after a minute, through a failed scrape, until it ends
+    interval: 1m
+    input_series:
+      - series: otelcol_receiver_apiserver_log_problem{instance="a", problem="stuck"}
+        values: 0 1 0 0 1 1 stale 1 0
+      - series: otelcol_receiver_apiserver_log_problem{instance="a", problem="no_files"}
+        values: 0x8
+    alert_rule_test:
+      - {alertname: ApiserverLogCollectorProblem, eval_time: 1m}
+      - {alertname: ApiserverLogCollectorProblem, eval_time: 4m}
+      - alertname: ApiserverLogCollectorProblem
+        eval_time: 5m
+        exp_alerts: &stuck
+          - exp_labels: {severity: warning, instance: a, problem: stuck}
+            exp_annotations:
+              summary: The collector of the apiserver's logs has the problem stuck, so incidents may go unseen.
+              next_step: Read the warning in the collector's own log. If the problem is stuck, check the backend.
+      - {alertname: ApiserverLogCollectorProblem, eval_time: 6m, exp_alerts: *stuck}
+      - {alertname: ApiserverLogCollectorProblem, eval_time: 8m}
+
+  - name: the first loss of bytes fires for five minutes, and so does the next
+    interval: 1m
+    input_series:
+      - series: otelcol_receiver_apiserver_log_lost_bytes{instance="a"}
+        values: _x10 700x9 1400x10
+      - series: otelcol_receiver_apiserver_log_lost_bytes{instance="b"}
+        values: 0x30
+    alert_rule_test:
+      - {alertname: ApiserverLogLost, eval_time: 9m}
+      - alertname: ApiserverLogLost
+        eval_time: 10m
+        exp_alerts: &lost
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: Logs were removed or truncated before the collector had read them.
+              next_step: Check that the backend keeps up and that the globs match rotated files, or keep more rotated files.
+              description: "Bytes lost in 5 minutes: 700."
+      - {alertname: ApiserverLogLost, eval_time: 15m}
+      - {alertname: ApiserverLogLost, eval_time: 20m, exp_alerts: *lost}
+      - {alertname: ApiserverLogLost, eval_time: 25m}
+
   - name: the first failure of a webhook fires, and the alert ends five minutes later
     interval: 1m
     input_series:
