@@ -184,7 +184,7 @@ func describeAdmissionFailure(a *analysis, webhooks []*episode) *finding {
 	}
 	f.deeper = causesOfFailedCall(e.example.text)
 	f.nextStep = repairStep(e.example.text) +
-		" If the webhook is gone for good, delete its configuration: kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations."
+		" If the webhook is gone for good, find and delete its configuration: kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations."
 	return f
 }
 
