@@ -172,8 +172,6 @@ func (r *recording) checkFollowed(t *testing.T, delay time.Duration) {
 
 // revisedKinds has the recordings whose first seconds show another kind than the whole.
 var revisedKinds = map[string][]string{
-	// The culprit's neighbours are slow for some seconds before most of them get 429.
-	"v1.34.3/apf-throttling": {"client.overload"},
 	// Only etcd's next line, after the fault, shows that its log covers that time.
 	"v1.37.2/etcd-slow-network": {"etcd.slow"},
 }
