@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,10 +18,15 @@ import (
 
 const redactedNote = "Names, and all words that are not known to be harmless, are replaced by pseudonyms."
 
+// flagError matches the start of an error about a flag, which quotes only what the user typed.
+var flagError = regexp.MustCompile(`^--[a-z-]+( and --[a-z-]+)?: `)
+
 // redaction stands between a report and all its outputs. Without --redact, its methods change nothing.
 type redaction struct {
 	isWanted bool
 	table    string
+	// arguments are the paths of the logs, as the user typed them.
+	arguments []string
 	// redactor is nil until start, and without --redact.
 	redactor *redact.Redactor
 }
@@ -37,6 +43,8 @@ func (r *redaction) start(cmd *cobra.Command, arguments []string, page string) e
 		return nil
 	}
 	r.redactor = redact.New()
+	r.arguments = arguments
+	r.allowPageNotice(page)
 	if !hasTable {
 		return nil
 	}
@@ -54,18 +62,47 @@ func (r *redaction) start(cmd *cobra.Command, arguments []string, page string) e
 	return nil
 }
 
+// allowPageNotice keeps the line readable that tells the user where the page is.
+func (r *redaction) allowPageNotice(page string) {
+	var notice strings.Builder
+	notify(&notice, "the page is in %s", page)
+	r.redactor.Allow(strings.TrimSuffix(notice.String(), "\n"))
+}
+
 func isSameFile(a, b string) bool {
 	infoOfA, errOfA := os.Stat(a)
 	infoOfB, errOfB := os.Stat(b)
 	return errOfA == nil && errOfB == nil && os.SameFile(infoOfA, infoOfB)
 }
 
-// failure returns an error in a form that can be shared.
+// failure hides what an error may quote of a log. What the user typed stays, so that a mistake in it can be found.
 func (r *redaction) failure(err error) error {
 	if r.redactor == nil || err == nil {
 		return err
 	}
-	return errors.New(r.redactor.Text(err.Error()))
+	// Joined errors are taken apart as errors and not as lines, because a log can start a line with any text.
+	joined, isJoined := err.(interface{ Unwrap() []error }) //nolint:errorlint // A join further in is part of one message.
+	if !isJoined {
+		return errors.New(r.message(err.Error()))
+	}
+	var each []error
+	for _, one := range joined.Unwrap() {
+		each = append(each, r.failure(one))
+	}
+	return errors.Join(each...)
+}
+
+// message redacts the text of one error.
+func (r *redaction) message(text string) string {
+	if flagError.MatchString(text) {
+		return text
+	}
+	for _, path := range r.arguments {
+		if reason, isAboutPath := strings.CutPrefix(text, path+": "); isAboutPath {
+			return path + ": " + r.redactor.Text(reason)
+		}
+	}
+	return r.redactor.Text(text)
 }
 
 func (r *redaction) saveTable() error {

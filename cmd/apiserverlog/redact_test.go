@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -38,6 +39,10 @@ func share(t *testing.T, arguments ...string) shared {
 	profile, _, _ := runReport(t, nil, append(arguments, "--profile")...)
 	encoded, stderr, exitCode := runReport(t, nil, append(arguments, "--json", "--html", page)...)
 	require.Zero(t, exitCode, stderr)
+	// The page's path is the one thing that is meant to stay.
+	notice := "apiserverlog: the page is in " + page + "\n"
+	require.Contains(t, stderr, notice)
+	stderr = strings.Replace(stderr, notice, "", 1)
 	return shared{encoded, screen + profile + encoded + stderr + pageCode.ReplaceAllString(logtest.Read(t, page), "")}
 }
 
@@ -194,11 +199,37 @@ func TestNoPlantedNameIsShown(t *testing.T) {
 	live, stderr, _ := runReport(t, io.MultiReader(strings.NewReader(plantedLog), pause(4*time.Second)), "--redact", "--follow")
 	assert.Contains(t, live, "LIVE")
 	assert.Empty(t, planted.FindAllString(live+stderr, -1))
+}
 
-	_, stderr, exitCode := runReport(t, nil, "--redact", filepath.Join(folder, "zq-missing.log"))
-	assert.Equal(t, 1, exitCode)
-	assert.Contains(t, stderr, "no such file")
-	assert.Empty(t, planted.FindAllString(stderr, -1))
+func TestAMistakeInTheCommandReadsAsWithoutRedaction(t *testing.T) {
+	log := filepath.Join(folderOf(t, map[string]string{"zq.log": reportedLog}), "zq.log")
+	for _, arguments := range [][]string{
+		{log + ".missing"},
+		{log, t.TempDir()},
+		{log, "--verb", "zqverb"},
+		{log, "--since", "zqtime"},
+		{log, "--since", "2024-03-06", "--until", "2024-03-05"},
+		{log, "--timezone", "Zq/Zone"},
+		{log, "--html", log},
+		{log, "--html", filepath.Join(t.TempDir(), "zq-missing", "page.html")},
+	} {
+		_, plain, _ := runReport(t, nil, arguments...)
+		_, redacted, exitCode := runReport(t, nil, append(arguments, "--redact")...)
+		assert.Equal(t, 1, exitCode, arguments)
+		assert.Equal(t, plain, redacted)
+	}
+}
+
+func TestAnErrorKeepsOnlyWhatWasTyped(t *testing.T) {
+	r := redaction{isWanted: true}
+	require.NoError(t, r.start(reportCommand(), []string{"zq-typed"}, ""))
+	err := r.failure(errors.Join(
+		errors.New("zq-typed: zqmember: zq-typed\n--verb: zqline"),
+		errors.New("zqfound.log: unexpected EOF"),
+		errors.New("--html: zq.html: permission denied"),
+	))
+	assert.Equal(t, []string{"zq-typed", "zq.html"}, regexp.MustCompile(`zq[\w.-]*`).FindAllString(err.Error(), -1))
+	assert.Contains(t, err.Error(), "unexpected EOF")
 }
 
 // pause is a pipe that is quiet for a while, and then ends.
