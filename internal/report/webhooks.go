@@ -27,7 +27,8 @@ type Webhook struct {
 }
 
 type webhooks struct {
-	byName profile.Tally[webhookRow]
+	byName  profile.Tally[webhookRow]
+	counted countedRequests
 }
 
 // webhookRow counts the log's lines and the audit events apart, because both can report one failure.
@@ -77,7 +78,7 @@ func (w *webhookRow) weight() float64 {
 }
 
 func newWebhooks() *webhooks {
-	return &webhooks{byName: profile.NewTally(maxWebhooks, (*webhookRow).weight)}
+	return &webhooks{byName: profile.NewTally(maxWebhooks, (*webhookRow).weight), counted: newCountedRequests()}
 }
 
 func (w *webhooks) addEntry(e *entry) {
@@ -98,7 +99,16 @@ func (w *webhooks) addEntry(e *entry) {
 }
 
 func (w *webhooks) addRequest(r *request.Request) {
-	for _, call := range failedWebhookCalls(r) {
+	calls := failedWebhookCalls(r)
+	if len(calls) == 0 {
+		return
+	}
+	// A Joiner knows a slow or failed request when it is read again, but not a fast one.
+	isNew := w.counted.add(r)
+	if !isNew {
+		return
+	}
+	for _, call := range calls {
 		// An audit event does not say why a webhook failed open.
 		errorType := ""
 		switch call.Outcome {
