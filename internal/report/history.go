@@ -17,6 +17,7 @@ type History struct {
 type Activity struct {
 	Load
 	MessageList
+	Filtering Filtering `json:"filtering"`
 }
 
 // groupSection is a section that also reads the entries of the components that are not reported on.
@@ -30,9 +31,10 @@ func historySections(options Options, traces *traces) []section {
 	// Fast requests reach the traces as entries, which the Gatherer does not filter.
 	isChosen := func(r *request.Request) bool { return options.Filter.Judge(r) == filter.Chosen }
 	traces.isChosen = isChosen
+	traces.filtering.found = Filtering{NarrowsRequests: options.Filter.NarrowsRequests(), NarrowsTime: options.Filter.Window.IsSet()}
 	sections := []section{&timeline{}, traces.webhookTimes}
 	if options.KeepEntries {
-		sections = append(sections, newLoad(), newMessages(), newRefusals(isChosen))
+		sections = append(sections, newLoad(), newMessages(), newRefusals(isChosen), &traces.filtering)
 	}
 	return sections
 }

@@ -59,6 +59,7 @@ func (t *traces) addEntry(e *entry) {
 	if !t.keepEntries {
 		return
 	}
+	t.filtering.seeEntry(e)
 	auditID := e.AuditID
 	if e.Part != nil {
 		auditID = e.Part.AuditID

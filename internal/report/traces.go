@@ -75,6 +75,7 @@ type traces struct {
 	byTrace      map[[16]byte][]*keptRequest
 	waiting      waitingEntries
 	webhookTimes *webhookTimes
+	filtering    filtering
 	// isChosen applies the report's filter.
 	isChosen func(*request.Request) bool
 	// parts counts the parts that have been kept.
@@ -230,6 +231,7 @@ func (t *traces) insert(kept *keptRequest) {
 
 // remove forgets all of a request that is not to be reported on.
 func (t *traces) remove(r *request.Request) {
+	t.filtering.addRequest(r)
 	delete(t.webhookTimes.pending, r)
 	t.drop(r)
 }

@@ -24,7 +24,7 @@ var (
 // The parts are joined in these orders. A script may use at load only what those before it define.
 var (
 	scripts = []string{
-		"types", "words", "dom", "focus", "copy", "time", "data", "view", "filters", "filterbar", "incidents", "summary",
+		"types", "words", "dom", "focus", "copy", "time", "data", "sources", "view", "filters", "filterbar", "incidents", "summary",
 		"columns", "lanes", "timeline", "brush", "stalls", "requests", "trace", "shares", "failures", "messages",
 		"profile", "main",
 	}

@@ -53,7 +53,7 @@ function webhookRow(webhook) {
   const counts = [requests > 0 || entries === 0 ? plural(requests, "request") : "", entries > 0 ? plural(entries, "log entry") : ""];
   return pressed(button("item failed-webhook", webhook.name, act,
     element("span", "split", element("b", "name", webhook.name), element("small", "count", counts.filter(Boolean).join(" · "))),
-    element("small", "name", `In the whole log: ${webhookOutcomes(webhook)}`)), isOn);
+    element("small", "name", `${capitalized(scopeOfWebhooks() || "in the whole log")}: ${webhookOutcomes(webhook)}`)), isOn);
 }
 
 function drawWebhooks() {

@@ -12,6 +12,22 @@ const ETCD_CLASSES = [
   { label: "other", colour: "unknown", pattern: /./ },
 ];
 
+const NONE_MATCHES = "None matches the command's filters.";
+const NO_REQUESTS = isNarrowed ? NONE_MATCHES : "None in this time.";
+const NO_ENTRIES = filtering.narrows_time ? NONE_MATCHES : "None in this time.";
+
+/** Returns the text of a lane that the report cannot fill. @param {string} whatToAdd */
+function missingLane(whatToAdd) {
+  const { title, advice } = whyMissing(whatToAdd);
+  return `${title}. ${advice}.`;
+}
+
+/** @param {Slice[]} shown */
+function whyNoLoad(shown) {
+  if (!showsAllRequests) return missingLane(`${ADD_AUDIT_LOG}, which shows every request`);
+  return shown.some((slice) => slice.calls) ? "No request took any time here." : NO_REQUESTS;
+}
+
 /** A storm of short calls hardly shows in the time in flight, which says little where nothing was slow. */
 function loadMeasure() {
   if (view.load === "calls" || view.load === "seconds") return view.load;
@@ -49,7 +65,7 @@ function loadLane(scale, columns) {
   return {
     id: "load", title: "Load by client", height: 84, series: [...named, others],
     format: (value) => `${roughly(value)} ${measure === "calls" ? "a second" : "in flight"}`,
-    whenEmpty: showsAllRequests ? "No request took any time here." : `Not logged. ${ADD_AUDIT_LOG}, which shows every request.`,
+    whenEmpty: whyNoLoad(columns.flat()),
   };
 }
 
@@ -58,7 +74,7 @@ function slowLane(columns) {
   return {
     id: "slow", title: "Slow requests", height: 56, format: number,
     series: CAUSES.map((cause) => series(cause, cause, columns, (slice) => slice.slow?.[cause])),
-    whenEmpty: showsSlowRequests ? "None in this time." : `Not logged. ${ADD_AUDIT_LOG}, or run the apiserver with -v=2.`,
+    whenEmpty: showsSlowRequests ? NO_REQUESTS : missingLane(`${ADD_AUDIT_LOG}, or run the apiserver with -v=2`),
   };
 }
 
@@ -67,7 +83,7 @@ function failedLane(columns) {
   return {
     id: "failed", title: "Failed requests", height: 30, format: number,
     series: [series("5xx or 429", "error", columns, (slice) => slice.failed)],
-    whenEmpty: showsAllRequests ? "None in this time." : `Not logged. ${ADD_AUDIT_LOG}, which shows each request's status.`,
+    whenEmpty: showsAllRequests ? NO_REQUESTS : missingLane(`${ADD_AUDIT_LOG}, which shows each request's status`),
   };
 }
 
@@ -83,7 +99,7 @@ function problemLane(columns) {
   return {
     id: "problems", title: "Errors and warnings", height: 34, format: number,
     series: classes.map(([label, colour]) => series(label, colour, columns, (message) => (messageClass(message) === colour ? message.count : 0))),
-    whenEmpty: activity.has_log ? "None in this time." : `Not logged. ${ADD_SERVER_LOG}.`,
+    whenEmpty: hasServerLog ? NO_ENTRIES : missingLane(ADD_SERVER_LOG),
   };
 }
 
@@ -94,7 +110,7 @@ function etcdLane(columns) {
   return {
     id: "etcd", title: "etcd's events", height: 34, format: number,
     series: ETCD_CLASSES.map((one) => series(one.label, one.colour, columns, (message) => (classOf(message) === one ? message.count : 0))),
-    whenEmpty: activity.has_etcd_log ? "None in this time." : "Not logged. Add etcd's log.",
+    whenEmpty: hasEtcdLog ? NO_ENTRIES : "Not logged. Add etcd's log.",
   };
 }
 

@@ -150,7 +150,7 @@ function objectiveSentence({ result, windows, missed_windows: missed }) {
 function drawProfile() {
   const profile = report.profile;
   // A profile of Trace blocks alone would pass the slow requests off as all of them.
-  if (!profile?.count || !showsAllRequests) return;
+  if (!profile?.count || !slices.some((slice) => slice.calls)) return;
   byId("profile-section").hidden = false;
   const latency = `Half took up to ${duration(profile.p50_seconds)}, and 99 in 100 up to ${duration(profile.p99_seconds)}.`;
   fill(byId("profile-summary"), `${plural(profile.count, "request")}. ${latency} ${objectiveSentence(profile.objective)}`);

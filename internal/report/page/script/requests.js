@@ -43,7 +43,7 @@ function whyNoRequests() {
   const isAboutEntries = entries > 0 && active.some((key) => MESSAGE_FILTERS.includes(key));
   return [
     element("p", "", active.length ? `No request on this page matches ${active.map(filterInWords).join(" and ")}.` : "This page holds no request."),
-    !showsAllRequests && remark(`The apiserver's log shows only slow requests. ${ADD_AUDIT_LOG} to see fast ones that failed.`),
+    !showsAllRequests && !filtering.leaves_out_apiserver && remark(`The apiserver's log shows only slow requests. ${ADD_AUDIT_LOG} to see fast ones that failed.`),
     element("p", "actions", isAboutEntries && button("action entries", "entries", () => goTo("problems-section"), `See ${plural(entries, "log entry")}`), ...removals),
   ];
 }

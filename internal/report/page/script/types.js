@@ -26,6 +26,8 @@
  *   clients?: {client: number, calls: number, seconds: number}[]}} WrittenSlice
  * @typedef {{problem: number, event: string, severity: string, error_type: string, webhook: string, first?: string,
  *   last?: string, count: number, text: string}} WrittenMessage
+ * @typedef {{narrows_requests: boolean, narrows_time: boolean, leaves_out_apiserver: boolean, has_calls: boolean,
+ *   has_blocks: boolean, has_log: boolean, has_etcd_log: boolean}} Filtering
  */
 
 /**

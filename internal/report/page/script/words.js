@@ -18,6 +18,9 @@ const inflect = (n, noun) => (n === 1 ? noun : `${noun.replace(/y$/, "ie")}s`);
 /** @param {number} n @param {string} noun */
 const plural = (n, noun) => `${number(n)} ${inflect(n, noun)}`;
 
+/** @param {string} text */
+const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** @param {number[]} values */
 const sum = (values) => values.reduce((total, n) => total + n, 0);
 
