@@ -109,7 +109,7 @@ const clickEach = `(() => {
 		const control = counted()[i];
 		if (control.getAttribute("aria-pressed") === "true") continue;
 		const text = (control.querySelector(".count") ?? control).textContent;
-		const found = /(\d+) requests? \+ (\d+) block/.exec(text) ?? /(\d+)(?: of \d+| of its)? (?:request|block)/.exec(text) ?? /· (\d+)$/.exec(text) ?? [];
+		const found = /(\d+) requests? \+ (\d+) block/.exec(text) ?? /(\d+)(?: of \d+| of its)? (?:request|block)/.exec(text) ?? /· (\d+)(?: \(a sample of [\d,]+\))?$/.exec(text) ?? [];
 		const promised = found.slice(1).reduce((sum, n) => sum + Number(n), 0);
 		control.click();
 		clicks++;

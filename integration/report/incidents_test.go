@@ -118,3 +118,29 @@ func TestEachIncidentLeadsToSomeOfItsRequests(t *testing.T) {
 		}
 	})
 }
+
+func TestASampleNeverPassesForTheTotal(t *testing.T) {
+	var lines []string
+	for n := range 1200 {
+		lines = append(lines, auditEvent(n, "looper", 403, n*25, 1))
+	}
+	lines = append(lines, auditEvent(5000, "alice", 503, 10_000, 1), auditEvent(5001, "bob", 404, 11_000, 1))
+	inBrowsers(t, pageOf(t, lines...), func(t *testing.T, b browser) {
+		assert.Equal(t, []string{"5xx or 429 · 1", "other 4xx · 3 (a sample of 1,201)"}, b.texts(".chip"))
+		assert.Equal(t, "4 of 4 on this page (a sample)", b.text("#shown"))
+		assert.Equal(t, "4 requests (a sample)", b.text("#matches"))
+		assert.Contains(t, b.text("#requests-section .scope"), "Of 1,201 requests with other 4xx, only a sample is listed.")
+		b.click(".chip.kind-failed")
+		assert.Equal(t, "1 request", b.text("#matches"), "that kind is whole")
+	})
+}
+
+func TestAnIncidentsButtonLeavesOutTheRequestsOfAnother(t *testing.T) {
+	inBrowsers(t, incidentPage(t, "v1.37.2", "two-faults"), func(t *testing.T, b browser) {
+		assert.Equal(t, []string{"25 requests of this incident", "3 requests of this incident (a sample)"}, b.texts(".show-requests"))
+		b.click(".incident:nth-child(2) .show-requests")
+		rows := b.texts(".row")
+		assert.Len(t, rows, 3)
+		assert.Equal(t, 3, strings.Count(strings.Join(rows, "\n"), "403 ·"))
+	})
+}

@@ -18,6 +18,9 @@ type Activity struct {
 	Load
 	MessageList
 	Filtering Filtering `json:"filtering"`
+	// RefusedRequests got a 4xx other than 429. WebhookRequests show that a webhook failed or rejected them.
+	RefusedRequests int64 `json:"refused_requests"`
+	WebhookRequests int64 `json:"webhook_requests"`
 }
 
 // groupSection is a section that also reads the entries of the components that are not reported on.

@@ -26,9 +26,10 @@ const (
 
 // refusals samples the fast requests that got 4xx, so that a retry loop or a storm of 401s has some traces too.
 type refusals struct {
-	ignoresRequests
-	runs map[refusalKey]refusalRun
-	seed maphash.Seed
+	// total counts all requests with such a status, of which the page must say that it holds only some.
+	total int64
+	runs  map[refusalKey]refusalRun
+	seed  maphash.Seed
 	// isChosen applies the report's filter.
 	isChosen func(*request.Request) bool
 }
@@ -78,6 +79,12 @@ func (s *refusals) addEntry(e *entry) {
 	}
 }
 
+func (s *refusals) addRequest(r *request.Request) {
+	if r.Status >= http.StatusBadRequest && !r.IsFailure() {
+		s.total++
+	}
+}
+
 func (s *refusals) largestFirst() []refusalKey {
 	return slices.SortedFunc(maps.Keys(s.runs), func(a, b refusalKey) int {
 		return cmp.Or(cmp.Compare(s.runs[b].count, s.runs[a].count), cmp.Compare(s.runs[b].lastEnd, s.runs[a].lastEnd))
@@ -86,6 +93,7 @@ func (s *refusals) largestFirst() []refusalKey {
 
 // fill adds to the page's traces the samples that show an incident.
 func (s *refusals) fill(r *Report) {
+	r.Activity.RefusedRequests = s.total
 	isListed := map[string]bool{}
 	for i := range r.Kept {
 		isListed[r.Kept[i].TraceID] = true

@@ -29,6 +29,8 @@ type Webhook struct {
 type webhooks struct {
 	byName  profile.Tally[webhookRow]
 	counted countedRequests
+	// requests counts those that show a failure or a rejection.
+	requests int64
 }
 
 // webhookRow counts the log's lines and the audit events apart, because both can report one failure.
@@ -108,6 +110,7 @@ func (w *webhooks) addRequest(r *request.Request) {
 	if !isNew {
 		return
 	}
+	w.requests++
 	for _, call := range calls {
 		// An audit event does not say why a webhook failed open.
 		errorType := ""
@@ -122,6 +125,7 @@ func (w *webhooks) addRequest(r *request.Request) {
 }
 
 func (w *webhooks) fill(r *Report) {
+	r.Activity.WebhookRequests = w.requests
 	r.Webhooks = []Webhook{}
 	for _, named := range w.byName.Heaviest(maxWebhooks) {
 		webhook := named.Row.counts()

@@ -24,8 +24,8 @@ var (
 // The parts are joined in these orders. A script may use at load only what those before it define.
 var (
 	scripts = []string{
-		"types", "words", "dom", "focus", "copy", "time", "data", "sources", "view", "filters", "filterbar", "incidents", "summary",
-		"columns", "lanes", "timeline", "brush", "stalls", "requests", "trace", "shares", "failures", "messages",
+		"types", "words", "dom", "focus", "copy", "time", "data", "sources", "view", "filters", "sample", "filterbar", "incidents",
+		"summary", "columns", "lanes", "timeline", "brush", "stalls", "requests", "trace", "shares", "failures", "messages",
 		"profile", "main",
 	}
 	styles = []string{"base", "incidents", "timeline", "requests", "tables"}

@@ -31,8 +31,6 @@ const moments = [
 const hasSeveralDays = moments.length > 0 && !isSameDay(moments[0], moments[moments.length - 1]);
 /** The shortest stretch of time that the data can tell apart. */
 const resolution = Math.round(Math.max(activity.slice_seconds, activity.message_seconds, 0.1) * SECOND);
-const holdsAllRequests = traces.filter((trace) => trace.slow).length >= report.slow_requests + report.unattached_blocks &&
-  traces.filter(hasFailed).length >= report.failed_requests + report.throttled_requests;
 
 /** @param {Trace} trace */
 function hasFailed(trace) {

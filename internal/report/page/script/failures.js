@@ -44,13 +44,14 @@ function webhookOutcomes(webhook) {
 function webhookRow(webhook) {
   const changes = { webhook: webhook.name, kind: "" };
   const isOn = isInView(changes);
-  const requests = tracesWith(changes).length;
+  const matching = tracesWith(changes);
+  const requests = matching.length;
   const entries = entryCount(messagesWith(messages, changes));
   const act = () => {
     changeView(isOn ? { webhook: "" } : changes);
     if (!isOn) goTo(requests === 0 && entries > 0 ? "problems-section" : "requests-section");
   };
-  const counts = [requests > 0 || entries === 0 ? plural(requests, "request") : "", entries > 0 ? plural(entries, "log entry") : ""];
+  const counts = [requests > 0 || entries === 0 ? plural(requests, "request") + sampleMark(matching) : "", entries > 0 ? plural(entries, "log entry") : ""];
   return pressed(button("item failed-webhook", webhook.name, act,
     element("span", "split", element("b", "name", webhook.name), element("small", "count", counts.filter(Boolean).join(" · "))),
     element("small", "name", `${capitalized(scopeOfWebhooks() || "in the whole log")}: ${webhookOutcomes(webhook)}`)), isOn);

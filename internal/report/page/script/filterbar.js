@@ -12,9 +12,9 @@ function activeFilter(key) {
   return remove;
 }
 
-/** Returns a link to a section that has something to show. @param {string} id @param {number} count @param {string} noun */
-function sectionLink(id, count, noun) {
-  return count > 0 && button("link", id, () => goTo(id), plural(count, noun));
+/** Returns a link to a section that has something to show. @param {string} id @param {number} count @param {string} noun @param {string} mark */
+function sectionLink(id, count, noun, mark = "") {
+  return count > 0 && button("link", id, () => goTo(id), plural(count, noun) + mark);
 }
 
 function drawFilterBar() {
@@ -23,8 +23,9 @@ function drawFilterBar() {
   const active = activeFilters();
   fill(byId("active-filters"), ...active.map(activeFilter),
     active.length > 0 && button("link clear", "clear", () => changeView(without(ALL_FILTERS)), "Clear all"));
+  const matching = tracesWith();
   const links = [
-    sectionLink("requests-section", tracesWith().length, "request"),
+    sectionLink("requests-section", matching.length, "request", sampleMark(matching)),
     sectionLink("problems-section", entryCount(messagesWith(messages)), "log entry"),
     sectionLink("etcd-section", entryCount(messagesWith(etcdEvents)), "etcd event"),
   ];

@@ -40,14 +40,32 @@ function comparisonButton(incident) {
   return button("action show-clients", id, show, "Who called");
 }
 
+/** Returns the filters that single out an incident's requests, or null if it can affect any request. @param {Incident} incident @returns {View | null} */
+function ownFilters(incident) {
+  const [culprit, ...others] = incident.culprits;
+  if (/^(authentication|clock)\./.test(incident.kind)) return { status: "401" };
+  if (!culprit || others.length > 0) return null;
+  if (incident.kind === "client.retry_loop" && culprit.type === "client") return { caller: culprit.name };
+  return incident.kind.startsWith("webhook.") && culprit.type === "webhook" ? { webhook: culprit.name } : null;
+}
+
+/** Returns a button to an incident's own requests where they can be told apart, else to all of its time. @param {Incident} incident */
+function requestsButton(incident) {
+  const own = ownFilters(incident);
+  const changes = { ...viewOfIncident(incident), ...own };
+  const found = tracesWith(changes);
+  const isShared = incidents.some((other) => other !== incident && overlaps(periodOf(other), periodOf(incident)));
+  const ofTime = isShared ? "of this time, from any incident" : "of this time";
+  const label = `${plural(found.length, "request")} ${own ? "of this incident" : ofTime}${sampleMark(found)}`;
+  return found.length > 0 && viewButton("action show-requests", changes, "requests-section", label);
+}
+
 /** @param {Incident} incident */
 function incidentActions(incident) {
   if (!incident.start) return false;
-  const changes = viewOfIncident(incident);
-  const count = tracesWith(changes).length;
   return element("p", "actions",
-    viewButton("action show-time", changes, "timeline", "Show on the timeline"),
-    count > 0 && viewButton("action show-requests", changes, "requests-section", `${plural(count, "request")} of this time`),
+    viewButton("action show-time", viewOfIncident(incident), "timeline", "Show on the timeline"),
+    requestsButton(incident),
     comparisonButton(incident));
 }
 
@@ -55,9 +73,10 @@ function incidentActions(incident) {
 function culpritLine(incident, culprit) {
   const key = { client: "caller", webhook: "webhook" }[culprit.type];
   const changes = key && incident.start ? { ...viewOfIncident(incident), [key]: culprit.name } : null;
-  const count = changes ? tracesWith(changes).length : 0;
+  const found = changes ? tracesWith(changes) : [];
   return element("div", "culprit", `${inWords(culprit.type)} `, element("b", "", culprit.name), " ",
-    changes !== null && count > 0 && viewButton("link", changes, "requests-section", `see ${number(count)} of its requests`));
+    changes !== null && found.length > 0 &&
+      viewButton("link", changes, "requests-section", `see ${number(found.length)} of its requests${sampleMark(found)}`));
 }
 
 /** @param {Incident} incident */

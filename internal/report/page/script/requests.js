@@ -12,7 +12,7 @@ function drawChips() {
   const present = [...KINDS].filter(([, kind]) => traces.some(kind.matches));
   fill(byId("chips"), ...present.map(([value, { label, colour, matches }]) => {
     const isOn = view.kind === value;
-    const text = `${label} · ${number(candidates.filter(matches).length)}`;
+    const text = `${label} · ${number(candidates.filter(matches).length)}${sampleMarkOfKind(value)}`;
     return pressed(button(`chip ${colour} kind-${value}`, value, () => changeView({ kind: isOn ? "" : value }), tag(colour, text)), isOn);
   }));
 }
@@ -36,8 +36,9 @@ function traceRow(trace, longest) {
 function whyNoRequests() {
   const active = activeFilters();
   const removals = active.map((key) => {
-    const count = tracesWith({ [key]: "" }).length;
-    return count > 0 && button("action", key, () => changeView({ [key]: "" }), `Without the ${FILTERS[key].name} filter: ${plural(count, "request")}`);
+    const found = tracesWith({ [key]: "" });
+    const label = `Without the ${FILTERS[key].name} filter: ${plural(found.length, "request")}${sampleMark(found)}`;
+    return found.length > 0 && button("action", key, () => changeView({ [key]: "" }), label);
   });
   const entries = entryCount(messagesWith(messages));
   const isAboutEntries = entries > 0 && active.some((key) => MESSAGE_FILTERS.includes(key));
@@ -76,9 +77,8 @@ function drawRequests() {
   const isEmpty = listedTraces.length === 0;
   const longest = Math.max(0.001, ...listedTraces.map((trace) => trace.seconds));
 
-  fill(byId("shown"), `${number(listedTraces.length)} of ${number(traces.length)}`);
-  drawScope(byId("requests-section"), ALL_FILTERS,
-    holdsAllRequests ? "" : "The log has more: this page holds the longest, and some of each incident, stall and kind of failure.");
+  fill(byId("shown"), `${number(listedTraces.length)} of ${number(traces.length)}${sampledKinds.size > 0 ? " on this page (a sample)" : ""}`);
+  drawScope(byId("requests-section"), ALL_FILTERS, whatIsSampled());
   drawChips();
   byId("explorer").hidden = isEmpty;
   byId("no-requests").hidden = !isEmpty;

@@ -5,6 +5,7 @@
  * What the command writes. The keys of the report are those of docs/report.md.
  * @typedef {{name: string, count: number}} Count
  * @typedef {Record<string, number>} ByCause
+ * @typedef {{cause: string, requests: number, unattached_blocks: number}} Cause
  * @typedef {{name: string, requests: number, seconds: number, causes: ByCause}} Share
  * @typedef {{status: number, request: string, client: string, count: number}} Failure
  * @typedef {{name: string, failed_open: number, failed_closed: number, rejected: number, error_lines: number, error_types: Count[]}} Webhook
