@@ -12,7 +12,7 @@ const (
 )
 
 func TestAFilterThatMatchesNothingIsNoMissingLog(t *testing.T) {
-	page := writePage(t, "--user", "nobody", recorded("v1.29.4-oracle.audit.jsonl"))
+	page := writePage(t, "--user", "no-such-user", recorded("v1.29.4-oracle.audit.jsonl"))
 	inBrowsers(t, page, func(t *testing.T, b browser) {
 		for _, lane := range []string{".lane-load", ".lane-slow", ".lane-failed"} {
 			assert.Contains(t, b.text(lane), noneMatches)
