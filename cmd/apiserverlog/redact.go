@@ -81,7 +81,7 @@ func (r *redaction) failure(err error) error {
 		return err
 	}
 	// Joined errors are taken apart as errors and not as lines, because a log can start a line with any text.
-	joined, isJoined := err.(interface{ Unwrap() []error }) //nolint:errorlint // A join further in is part of one message.
+	joined, isJoined := err.(interface{ Unwrap() []error })
 	if !isJoined {
 		return errors.New(r.message(err.Error()))
 	}
