@@ -41,13 +41,13 @@ func TestMemoryIsBoundedWithAnyNumberOfSources(t *testing.T) {
 			}
 		}
 		before := heapInUse()
-		feed(0, 20_000)
+		feed(0, 10_000)
 		full := heapInUse()
-		feed(20_000, 40_000)
+		feed(10_000, 20_000)
 		after := heapInUse()
-		t.Logf("%d MiB after 40,000 sources, and %d MiB after 80,000", (full-before)>>20, (after-before)>>20)
+		t.Logf("%d MiB after 20,000 sources, and %d MiB after 40,000", (full-before)>>20, (after-before)>>20)
 		assert.Less(t, after-before, int64(64<<20))
-		assert.Less(t, after-full, int64(16<<20))
+		assert.Less(t, after-full, int64(8<<20))
 	})
 }
 

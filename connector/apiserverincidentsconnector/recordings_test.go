@@ -206,7 +206,7 @@ func TestStormsThatLieHoursApart(t *testing.T) {
 		c := start(t)
 		for range 3 {
 			c.follow(batches, 0)
-			c.runCalmly(80 * time.Minute)
+			c.run(80*time.Minute, 30*time.Second, nil)
 			shift(logtest.Gather(batches, nil).Records, 83*time.Minute)
 		}
 		assert.Equal(t, []string{"calm", "calm", "calm"}, c.endings())
