@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -77,15 +78,26 @@ func (l *Ledger) spoilt() bool {
 	return len(l.pieces) > 0 && !slices.ContainsFunc(l.accounts, func(a account) bool { return a.excused })
 }
 
-// Await waits until the tally meets a condition.
+// Await waits until the tally meets a condition. It does not lose patience while a backlog is shrinking.
 func (l *Ledger) Await(t testing.TB, what string, met func(Tally) bool) {
 	t.Helper()
 	deadline := time.Now().Add(patience)
-	for !met(l.Tally()) {
-		if time.Now().After(deadline) || l.spoilt() {
-			t.Fatalf("waited in vain for %s: %+v %.300q", what, l.Tally(), l.Problems())
+	leastMissing := math.MaxInt
+	for {
+		started := time.Now()
+		now := l.Tally()
+		if met(now) {
+			return
 		}
-		time.Sleep(50 * time.Millisecond)
+		if now.Records.Missing < leastMissing {
+			leastMissing = now.Records.Missing
+			deadline = time.Now().Add(patience)
+		}
+		if time.Now().After(deadline) || l.spoilt() {
+			t.Fatalf("waited in vain for %s: %+v %.300q", what, now, l.Problems())
+		}
+		// Counting a large ledger keeps the backend waiting, so it is done less often.
+		time.Sleep(max(50*time.Millisecond, min(10*time.Since(started), 500*time.Millisecond)))
 	}
 }
 
