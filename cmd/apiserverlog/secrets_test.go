@@ -193,7 +193,9 @@ func TestNoSpliceOfTwoEventsLeaksASecret(t *testing.T) {
 func TestASplicedEventKeepsItsStartAndTakesNoTimeFromTheOther(t *testing.T) {
 	event := logtest.SecretEvent(400)
 	cut := strings.Index(event, "alice")
-	out := logtest.Convert(t, event[:cut]+strings.Repeat("\x00", 4096)+event[strings.Index(event, logtest.Secret):]+"\n")
+	secret := strings.Index(event, logtest.Secret)
+	require.Greater(t, secret, cut)
+	out := logtest.Convert(t, event[:cut]+strings.Repeat("\x00", 4096)+event[secret:]+"\n")
 	assert.Equal(t, []string{"update /api/v1/namespaces/shop/secrets/db"}, out.Texts())
 	assert.Empty(t, out.Spans)
 }

@@ -38,8 +38,8 @@ func newNode(t *testing.T, env ...string) *node {
 func (n *node) folder() string { return filepath.Dir(n.log.Path) }
 
 // startNode returns a node that has delivered its first entries.
-func startNode(t *testing.T, env ...string) *node {
-	return newNode(t, env...).start(t)
+func startNode(t *testing.T) *node {
+	return newNode(t).start(t)
 }
 
 // startQueueNode is startNode for config/otlp.yaml.

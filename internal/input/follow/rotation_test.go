@@ -171,7 +171,7 @@ func TestAFileIsReadToItsEndAfterItHasLeftTheGlobs(t *testing.T) {
 }
 
 func TestARemovedFileIsReadUntilItsWriterMovesOn(t *testing.T) {
-	withFixture(t, func(t *testing.T, f *fixture) {
+	withFixture(t, func(_ *testing.T, f *fixture) {
 		f.write("0.log", 10)
 		f.start()
 		f.rename("0.log", "0.log.1")
