@@ -192,7 +192,7 @@ func (t *turn) frameUnfinished(run []byte) {
 
 func (t *turn) sendFullBatches(ctx context.Context) error {
 	for batch := range t.reader.FullBatches() {
-		if err := t.lane.send(ctx, batch.Clone()); err != nil {
+		if err := t.lane.send(ctx, batch); err != nil {
 			return err
 		}
 	}
@@ -206,7 +206,7 @@ func (t *turn) mark(ctx context.Context) error {
 	}
 	t.reader.Flush()
 	for batch := range t.reader.AllBatches() {
-		if err := t.lane.send(ctx, batch.Clone()); err != nil {
+		if err := t.lane.send(ctx, batch); err != nil {
 			return err
 		}
 	}

@@ -142,7 +142,19 @@ func (l *lane) nextStep() (previous, next *step) {
 	return previous, l.last
 }
 
-// send waits for room, and then has the batch delivered in the background.
+// isSerial reports whether the lane has one batch at a time. Its steps then run on the turn's own
+// goroutine, which spares copying each batch and moving it to another core.
+func (l *lane) isSerial() bool { return cap(l.slots) == 1 }
+
+func (l *lane) run(step func()) {
+	if l.isSerial() {
+		step()
+	} else {
+		go step()
+	}
+}
+
+// send waits for room, and then has the batch delivered. The caller may reuse the batch's memory afterwards.
 func (l *lane) send(ctx context.Context, batch read.Batch) error {
 	select {
 	case l.slots <- struct{}{}:
@@ -154,27 +166,30 @@ func (l *lane) send(ctx context.Context, batch read.Batch) error {
 		return err
 	}
 
+	if !l.isSerial() {
+		batch = batch.Clone()
+	}
 	previous, this := l.nextStep()
-	go func() {
+	l.run(func() {
 		delivered := l.window.deliver(&batch)
 		<-l.slots
 		this.succeeded = previous.wait() && delivered
 		l.window.release(weight)
 		close(this.done)
-	}()
+	})
 	return nil
 }
 
 // markAfterBatches moves the file's mark once the batches that have been sent are delivered.
 func (l *lane) markAfterBatches(mark checkpoint.Mark) {
 	previous, this := l.nextStep()
-	go func() {
+	l.run(func() {
 		this.succeeded = previous.wait()
 		if this.succeeded {
 			l.moveMark(mark)
 		}
 		close(this.done)
-	}()
+	})
 }
 
 func (l *lane) moveMark(mark checkpoint.Mark) {
