@@ -251,6 +251,10 @@ func printListNotices(stderr io.Writer, listed report.ListSummary, options *repo
 	if listed.Undecided > 0 {
 		notify(stderr, "%s", report.UndecidedNote(listed.Undecided))
 	}
+	if listed.WithoutLength > 0 {
+		notify(stderr, "%s only one time, and so no length; a request that the apiserver's log shows too comes twice",
+			count(listed.WithoutLength, "audit event has", "audit events have"))
+	}
 	if listed.Overflowed {
 		notify(stderr, "approximate: the logs are far out of order, so a request can lack what one of its entries shows, or come twice")
 	}

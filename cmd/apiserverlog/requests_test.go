@@ -179,3 +179,20 @@ func TestAFilterThatTheLogCannotAnswerSaysSo(t *testing.T) {
 	assert.Contains(t, stderr, "Only audit events show a user")
 	assert.Contains(t, mustRun(t, "report", "--json", log, "--user", "alice"), "Only audit events show a user")
 }
+
+func TestAnAuditEventWithOneTimeIsListedWithNoLength(t *testing.T) {
+	const event = `{"kind":"Event","apiVersion":"audit.k8s.io/v1beta1","timestamp":"2017-09-11T19:55:05Z","auditID":"a","stage":"ResponseComplete",` +
+		`"requestURI":"/api/v1/pods","verb":"list","user":{"username":"alice"},"responseStatus":{"code":403}}` + "\n"
+	stdout, stderr, _ := runRequests(t, event, "--json", "--status", "403")
+	assert.Contains(t, stdout, `"start":"2017-09-11T19:55:05.000000Z","seconds":null,"user":"alice"`)
+	assert.Contains(t, stderr, "1 audit event has only one time")
+	assert.NotContains(t, stderr, "add the audit log")
+
+	groups, _, _ := runRequests(t, event, "--by", "user")
+	assert.Regexp(t, `1 +- +- +- +0 +alice`, groups)
+
+	var screen strings.Builder
+	require.Zero(t, run(t.Context(), []string{"report", "--status", "403"}, strings.NewReader(event), &screen, io.Discard))
+	assert.Contains(t, screen.String(), "1 request could not be judged")
+	assert.NotContains(t, screen.String(), "calm")
+}

@@ -34,7 +34,7 @@ type lengths struct {
 
 func (l *lengths) add(r *request.Request) {
 	l.count++
-	if !r.LongRunning {
+	if !r.LongRunning && !r.LacksLength {
 		l.seconds += r.Length().Seconds()
 		l.addLength(r.Length())
 	}

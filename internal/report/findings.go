@@ -69,6 +69,8 @@ func slowFinding(r *Report) string {
 	switch {
 	case r.SlowRequests > 0:
 		finding = words.Plural(r.SlowRequests, "slow request") + ": " + strings.Join(requests, ", ") + "."
+	case r.hasRequestsWithoutLength && r.Profile.Count == 0:
+		finding = "The audit events show no lengths, so no request is counted. `apiserverlog requests` lists them."
 	case r.isNarrowed && r.Profile.Count == 0:
 		finding = noMatchingRequest
 	case r.isNarrowed:

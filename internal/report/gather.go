@@ -183,7 +183,7 @@ func addParts(joiner *request.Joiner, batch *pipeline.Batch, options *Options) {
 		if batch.HasBothOutcomes {
 			joiner.ExpectBothOutcomes()
 		}
-		joiner.SetServer(cmp.Or(group.Origin.Pod, group.Origin.Host, group.Origin.Instance, batch.Path))
+		joiner.SetServer(serverName(&group, batch.Path))
 		for i := range group.Entries {
 			part := group.Entries[i].Part
 			if part != nil && (!joiner.ShowsAll || options.Filter.HasAuditID(part.AuditID)) {
@@ -191,6 +191,10 @@ func addParts(joiner *request.Joiner, batch *pipeline.Batch, options *Options) {
 			}
 		}
 	}
+}
+
+func serverName(group *pipeline.Group, path string) string {
+	return cmp.Or(group.Origin.Pod, group.Origin.Host, group.Origin.Instance, path)
 }
 
 func (g *Gatherer) addEntries(entries []pipeline.Entry, from *server) {
@@ -254,6 +258,7 @@ func (g *Gatherer) Finish() *Report {
 		s.fill(r)
 	}
 	g.incidents.explainWindow(r)
+	g.incidents.explainMissingLengths(r, g.notes.withoutLength)
 	r.Findings = findings(r)
 	return r
 }

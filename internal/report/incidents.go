@@ -129,3 +129,11 @@ func (s *incidents) explainWindow(r *Report) {
 }
 
 func noEntryInWindow(r *Report) string { return "No entry of " + r.Service + " is in the chosen time." }
+
+// explainMissingLengths keeps logs whose requests the diagnosis could not take from reading as calm.
+func (s *incidents) explainMissingLengths(r *Report, withoutLength int64) {
+	foundNothing := len(r.Incidents) == 0 && s.outside == 0
+	if foundNothing && withoutLength > 0 && r.Profile.Count == 0 {
+		r.Verdict = "No incident was found, but " + words.Plural(withoutLength, "request") + " could not be judged: the audit events show no lengths."
+	}
+}

@@ -40,6 +40,8 @@ type ListSummary struct {
 	Chosen int64
 	// Undecided counts those whose entries do not show what the filter asks for.
 	Undecided int64
+	// WithoutLength counts those whose audit event shows only one time.
+	WithoutLength int64
 	// SawOutcome says that an audit event or an HTTP line was read. Blocks alone show only slow requests.
 	SawOutcome  bool
 	Overflowed  bool
@@ -60,6 +62,7 @@ func NewLister(options Options, take func(*request.Request, *KeptTrace)) *Lister
 // Add takes the next batch.
 func (l *Lister) Add(batch *pipeline.Batch) {
 	addParts(l.joiner, batch, &l.options)
+	l.addWithoutLength(batch)
 	if !l.joiner.ShowsAll {
 		return
 	}
@@ -67,6 +70,25 @@ func (l *Lister) Add(batch *pipeline.Batch) {
 	for _, group := range batch.Groups {
 		for i := range group.Entries {
 			l.addEntry(&group.Entries[i])
+		}
+	}
+}
+
+// addWithoutLength lists the audit events that a Joiner passes over, because it joins by time.
+func (l *Lister) addWithoutLength(batch *pipeline.Batch) {
+	for _, group := range batch.Groups {
+		if !l.options.reportsOn(group.Origin.Service) {
+			continue
+		}
+		for i := range group.Entries {
+			e := &group.Entries[i]
+			if e.Audit == nil || !e.Audit.LacksLength {
+				continue
+			}
+			r := request.WithoutLength(e.Part, e.When())
+			r.Server = serverName(&group, batch.Path)
+			l.summary.WithoutLength++
+			listObserver{l}.Settled(&r)
 		}
 	}
 }

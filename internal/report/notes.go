@@ -21,6 +21,8 @@ type notes struct {
 	options *Options
 	// undecided counts the requests whose entries do not show what the filter asks for.
 	undecided int64
+	// withoutLength counts the last audit events of requests that show only one time.
+	withoutLength int64
 
 	sawBlock     bool
 	sawAudit     bool
@@ -33,6 +35,9 @@ func (n *notes) addEntry(e *entry) {
 		n.sawBlock = true
 	case e.Audit != nil:
 		n.sawAudit = true
+		if e.Audit.LacksLength {
+			n.withoutLength++
+		}
 		n.sawLatencies = n.sawLatencies || slices.ContainsFunc(e.Audit.Latencies, isTotal)
 	}
 }
@@ -51,6 +56,9 @@ func (n *notes) fill(r *Report) {
 	}
 	add(n.options.Filter.NarrowsRequests(),
 		"The filters choose requests. Incidents, errors, starts, the latency objective and what fills the audit log are still those of all clients.")
+	r.hasRequestsWithoutLength = n.withoutLength > 0
+	add(r.hasRequestsWithoutLength, "Left out, because the audit events have only one time and so no length: "+
+		words.Plural(n.withoutLength, "request")+". `apiserverlog requests` lists them.")
 	add(n.undecided > 0, UndecidedNote(n.undecided))
 	add(n.options.Slow != 0 && n.options.Slow < request.Slow && n.sawBlock && !n.sawAudit,
 		"The apiserver prints no Trace block for most requests under 500 ms. To see them all, add the audit log or use -v=3.")

@@ -41,6 +41,8 @@ type Report struct {
 	// isNarrowed says that a filter has left out some requests or entries.
 	isNarrowed bool
 	hasWindow  bool
+	// hasRequestsWithoutLength says that the figures leave out some requests, because their lengths are unknown.
+	hasRequestsWithoutLength bool
 }
 
 // Count is how often a name was seen.

@@ -26,6 +26,8 @@ type Request struct {
 	Webhook     string
 	LongRunning bool
 	Incomplete  bool
+	// LacksLength says that only one time is known, which is both Start and End. No Joiner makes such a request.
+	LacksLength bool
 	SpanCount   int
 	// Pinned asks the Joiner to hold the request until the end, so that it can gain parts even after it is settled.
 	Pinned bool
@@ -86,6 +88,14 @@ func summarize(part *Part) Request {
 
 // Summarize describes a request by one part, which need not be finished. The result shares its strings with the part.
 func Summarize(part *Part) Request { return summarize(part) }
+
+// WithoutLength describes a request by an audit event that shows only one time. The result shares its strings with the part.
+func WithoutLength(part *Part, at int64) Request {
+	r := summarize(part)
+	r.Interval = clock.Interval{Start: at, End: at}
+	r.LacksLength = true
+	return r
+}
 
 // identifyOutcome is cheaper than Part.IDs, because every fast request takes this way.
 // In place of a root span's id, it sets a value that only serves to recognise a repeated entry.

@@ -48,6 +48,8 @@ type Event struct {
 	Finished  bool
 	Duration  time.Duration
 	Latencies []Latency
+	// LacksLength says that the request is over, but that the event has only one time, as the first v1beta1 events do.
+	LacksLength bool
 
 	// Other holds the members that have no field here, by their path.
 	Other klog.Pairs
@@ -108,6 +110,7 @@ func (e *Event) Parse(object gjson.Result) bool {
 	if e.Time.IsZero() {
 		e.Time = e.received
 	}
+	e.LacksLength = e.isLastStage() && !e.Finished && !e.Time.IsZero()
 	return e.ID != "" && e.Stage != "" && len(e.Other) < limit.Pairs
 }
 

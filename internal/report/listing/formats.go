@@ -2,6 +2,7 @@ package listing
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"strings"
@@ -58,7 +59,7 @@ func appendMembers(line []byte, columns []column, values []string) []byte {
 		if c.isText {
 			line = appendString(line, values[i])
 		} else {
-			line = append(line, values[i]...)
+			line = append(line, cmp.Or(values[i], "null")...)
 		}
 	}
 	return line

@@ -129,6 +129,12 @@ func (g *Groups) rowOf(group profile.Group, isRest bool) row {
 	if g.Format != Table {
 		return row{values: slices.Concat(group.Fields, figures)}
 	}
+	// A group of watches, or of requests whose length is unknown, has no times to show.
+	if group.Seconds == 0 {
+		for _, name := range [...]string{"seconds", "p50_seconds", "p99_seconds"} {
+			figures[indexOf(figureColumns, name)] = ""
+		}
+	}
 	if isRest {
 		figures[indexOf(figureColumns, "addresses")] = "" // They are not counted.
 	}

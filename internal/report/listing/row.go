@@ -55,7 +55,7 @@ var requestColumns = []column{
 	{name: "start", isText: true, value: func(r *request.Request, zone *time.Location) string {
 		return clock.In(zone, r.Start).Format(timeLayout)
 	}},
-	literal("seconds", func(r *request.Request) string { return number(r.Length().Seconds()) }),
+	literal("seconds", secondsOf),
 	userColumn, verbColumn, resourceColumn, namespaceColumn, nameColumn, statusColumn,
 	text("api_group", func(r *request.Request) string { return r.Group }),
 	text("uri", func(r *request.Request) string { return strings.TrimSuffix(r.Path+"?"+r.Query, "?") }),
@@ -79,6 +79,14 @@ var groupColumns = []column{
 	userColumn, text("client", profile.ClientOf), agentColumn, addressColumn,
 	verbColumn, resourceColumn, namespaceColumn, nameColumn, text("call", profile.CallOf),
 	statusColumn, causeColumn, priorityColumn, serverColumn,
+}
+
+// secondsOf is empty if the length is unknown, which JSON writes as null.
+func secondsOf(r *request.Request) string {
+	if r.LacksLength {
+		return ""
+	}
+	return number(r.Length().Seconds())
 }
 
 // causeOf is empty for a fast request whose entries name no layer, of which there is nothing to explain.

@@ -70,7 +70,7 @@ func (w *tableWriter) write(rows []row) {
 // shown returns a value as a person reads it. No cell is blank, so that the columns can be told apart.
 func shown(c column, value string) string {
 	switch {
-	case strings.HasSuffix(c.name, "seconds"):
+	case strings.HasSuffix(c.name, "seconds") && value != "":
 		seconds, _ := strconv.ParseFloat(value, 64) // This package wrote it.
 		return screen.Length(seconds)
 	case c.name == "status" && value == "0":

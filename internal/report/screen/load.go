@@ -98,7 +98,7 @@ func objectiveSentence(r *report.Report) string {
 func loadTable(p *profile.Profile, loads []profile.Load, name string) *table {
 	t := newTable("TIME|SHARE|REQUESTS|P50|P99|ADDRESSES", name)
 	for _, l := range loads {
-		t.add(Length(l.Seconds), percent(l.Seconds, p.Seconds), words.Number(l.Count), Length(l.P50Seconds), Length(l.P99Seconds),
+		t.add(lengthOrDash(l.Seconds), percent(l.Seconds, p.Seconds), words.Number(l.Count), lengthOrDash(l.P50Seconds), lengthOrDash(l.P99Seconds),
 			words.Number(l.Addresses), subjectName(l.Subject))
 	}
 	return t
@@ -138,7 +138,15 @@ func changeTable(c *profile.Comparison, changes []profile.Change) *table {
 
 func periodCells(period *profile.Period, f profile.Figures) [4]string {
 	rate := float64(f.Count) / secondsOf(period)
-	return [...]string{percent(f.Seconds, period.Seconds), fmt.Sprintf("%.1f", rate), Length(f.P50Seconds), Length(f.P99Seconds)}
+	return [...]string{percent(f.Seconds, period.Seconds), fmt.Sprintf("%.1f", rate), lengthOrDash(f.P50Seconds), lengthOrDash(f.P99Seconds)}
+}
+
+// lengthOrDash keeps a group of watches, which add no time, from reading as very fast.
+func lengthOrDash(seconds float64) string {
+	if seconds == 0 {
+		return "-"
+	}
+	return Length(seconds)
 }
 
 func subjectName(s profile.Subject) string {
