@@ -58,3 +58,13 @@ func TestAWindowCutsThePeriodsOfAnIncident(t *testing.T) {
 		assert.Equal(t, until.Format(time.RFC3339), across.at("during")["end"])
 	}
 }
+
+func TestTheObjectiveIsUnknownIfWebhookTimeIsNotShown(t *testing.T) {
+	// The audit events of 1.34.3 have no latency annotations.
+	path := logtest.Testdata("incidents/v1.34.3/webhook-slow/audit.log.gz")
+	objective := profileOf(t, path).at("objective")
+	assert.Equal(t, "unknown", objective["result"])
+	assert.Empty(t, objective["misses"])
+	assert.Positive(t, objective["undecided"])
+	assert.Contains(t, mustRun(t, "report", "--profile", path), "latency objective cannot be judged")
+}

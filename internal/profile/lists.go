@@ -41,12 +41,8 @@ func (l *lists) add(c call) {
 		return
 	}
 	query := listQuery{Query: c.Query}
-	scope := "namespace"
-	if c.Namespace == "" {
-		scope = "cluster"
-	}
 	hasSelector := query.value("labelSelector") != "" || query.value("fieldSelector") != ""
-	l.groups.Add(c.Request, c.client, c.resource, scope,
+	l.groups.Add(c.Request, c.client, c.resource, scopeOf(c),
 		strconv.FormatBool(query.hasLimit()), strconv.FormatBool(hasSelector), query.version())
 }
 

@@ -38,6 +38,7 @@ type objective struct {
 type operation struct {
 	verb     string
 	resource string
+	scope    string
 	limit    time.Duration
 }
 
@@ -46,17 +47,29 @@ type operationWindow struct {
 	start int64
 }
 
-type windowCount struct{ requests, overLimit int64 }
+type windowCount struct {
+	requests  int64
+	overLimit int64
+	// undecided counts those that passed the limit, but whose entries do not show how much time to take off.
+	undecided int64
+}
+
+// isWithinLimit reports whether the 99th percentile is, if a number of the requests passed it.
+func (w windowCount) isWithinLimit(over int64) bool {
+	return w.requests-over >= nearestRank(99, w.requests)
+}
 
 func newObjective() *objective {
 	return &objective{operations: map[string]*operation{}, windows: map[operationWindow]windowCount{}}
 }
 
 // isJudged leaves out all but built-in groups, because a log does not tell a custom resource from an aggregated API.
+// The objective also leaves out virtual resources, such as reviews.
 // A block alone does not count: only slow requests have one, so they would all seem to be slow.
 func isJudged(r *request.Request) bool {
 	hasLimit := r.Verb == "get" || r.Verb == "list" || (isWrite(r.Verb) && r.Verb != "deletecollection")
-	return hasLimit && !r.LongRunning && r.ShowsQuery() && namesResource(r) && request.IsBuiltInGroup(r.Group)
+	isCovered := namesResource(r) && request.IsBuiltInGroup(r.Group) && isStored(r.Group)
+	return hasLimit && isCovered && !r.LongRunning && r.ShowsQuery()
 }
 
 func (o *objective) add(c call) {
@@ -68,27 +81,38 @@ func (o *objective) add(c call) {
 	}
 	shares := c.Shares()
 	count.requests++
-	if c.Length()-shares[cause.Webhook]-shares[cause.Queue] > window.limit {
+	switch {
+	case c.Length()-shares[cause.Webhook]-shares[cause.Queue] <= window.limit:
+	case c.ShowsLayers():
 		count.overLimit++
+	default:
+		count.undecided++
 	}
 	o.windows[window] = count
 }
 
+// scopeOf sets the LISTs of one namespace apart from those of all, because the objective holds for each.
+func scopeOf(c call) string {
+	switch {
+	case c.Verb != "list":
+		return "resource"
+	case c.Namespace == "":
+		return "cluster"
+	}
+	return "namespace"
+}
+
 // operationOf returns nil if there is no room for another.
 func (o *objective) operationOf(c call) *operation {
-	verb := c.Verb
-	if verb == "get" && c.Object == "" {
-		verb = "list" // Up to 1.21 an HTTP line shows only the method.
-	}
-	name := o.key.set(verb, c.resource)
+	name := o.key.set(c.Verb, c.resource, scopeOf(c))
 	known := o.operations[string(name)]
 	if known != nil || len(o.operations) == maxOperations {
 		return known
 	}
 	copied := string(name)
 	fields := fieldsOf(copied)
-	added := &operation{verb: fields[0], resource: fields[1], limit: singleLimit}
-	if verb == "list" {
+	added := &operation{verb: fields[0], resource: fields[1], scope: fields[2], limit: singleLimit}
+	if c.Verb == "list" {
 		added.limit = listLimit
 	}
 	o.operations[copied] = added
@@ -97,11 +121,15 @@ func (o *objective) operationOf(c call) *operation {
 
 func (o *objective) answer(p *Profile, s *Setting) []string {
 	misses := []Miss{}
+	var undecided int64
 	judged := map[int64]bool{}
 	missed := map[int64]bool{}
 	for window, count := range o.windows {
 		judged[window.start] = true
-		if count.requests-count.overLimit >= nearestRank(99, count.requests) {
+		if count.isWithinLimit(count.overLimit) {
+			if !count.isWithinLimit(count.overLimit + count.undecided) {
+				undecided += count.undecided
+			}
 			continue
 		}
 		missed[window.start] = true
@@ -109,19 +137,22 @@ func (o *objective) answer(p *Profile, s *Setting) []string {
 			Start:        clock.In(s.Zone, window.start),
 			Verb:         window.verb,
 			Resource:     window.resource,
+			Scope:        window.scope,
 			LimitSeconds: window.limit.Seconds(),
 			Count:        count.requests,
 			OverLimit:    count.overLimit,
 		})
 	}
 	slices.SortFunc(misses, func(a, b Miss) int {
-		return cmp.Or(cmp.Compare(b.OverLimit, a.OverLimit), a.Start.Compare(b.Start), cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.Resource, b.Resource))
+		return cmp.Or(cmp.Compare(b.OverLimit, a.OverLimit), a.Start.Compare(b.Start),
+			cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Scope, b.Scope))
 	})
 	p.Objective = Objective{Result: Met, Windows: int64(len(judged)), MissedWindows: int64(len(missed)), Misses: misses[:min(len(misses), maxRows)]}
+	p.Objective.Undecided = undecided
 	switch {
 	case len(misses) > 0:
 		p.Objective.Result = Missed
-	case len(judged) == 0 || o.isCut:
+	case len(judged) == 0 || o.isCut || undecided > 0:
 		p.Objective.Result = NotJudged
 	}
 	return keysIf(o.isCut, "objective")

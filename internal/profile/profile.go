@@ -143,6 +143,8 @@ type Objective struct {
 	Windows       int64  `json:"windows"`
 	MissedWindows int64  `json:"missed_windows"`
 	Misses        []Miss `json:"misses"`
+	// Undecided counts the requests that would make a miss, but whose entries do not show their webhook and queue time.
+	Undecided int64 `json:"undecided"`
 }
 
 // Miss is a verb and a resource of which more than 1 in 100 requests passed the limit in one window.
@@ -150,6 +152,7 @@ type Miss struct {
 	Start        time.Time `json:"start"`
 	Verb         string    `json:"verb"`
 	Resource     string    `json:"resource"`
+	Scope        string    `json:"scope"`
 	LimitSeconds float64   `json:"limit_seconds"`
 	Count        int64     `json:"count"`
 	OverLimit    int64     `json:"over_limit"`

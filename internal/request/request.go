@@ -231,6 +231,9 @@ func (r *Request) Shares() cause.Shares {
 	return shares
 }
 
+// ShowsLayers reports whether any part says where the time went. If none does, Shares being zero means nothing.
+func (r *Request) ShowsLayers() bool { return r.HasBlock() || r.shares != cause.Shares{} }
+
 // Cause applies the rule that gives a part its cause to all that the parts show together.
 func (r *Request) Cause() cause.Cause { return r.Shares().Largest(r.Length()) }
 

@@ -92,6 +92,10 @@ func objectiveSentence(r *report.Report) string {
 		return fmt.Sprintf("Kubernetes's latency objective was missed, most by %s %s in the 5 minutes from %s.",
 			worst.Verb, worst.Resource, strings.TrimSuffix(r.Clock(worst.Start), ":00.00"))
 	}
+	if o.Undecided > 0 {
+		return "Kubernetes's latency objective cannot be judged: " + words.Plural(o.Undecided, "request") +
+			" passed its limit, but the logs do not show their webhook and queue time, which it leaves out."
+	}
 	return "These logs cannot show whether Kubernetes's latency objective was met."
 }
 

@@ -119,9 +119,9 @@ func drawRefusals(s *canvas, p *profile.Profile) {
 }
 
 func drawObjective(s *canvas, r *report.Report) {
-	misses := newTable("OVER|OF|LIMIT", "FROM|VERB|RESOURCE")
+	misses := newTable("OVER|OF|LIMIT", "FROM|VERB|RESOURCE|SCOPE")
 	for _, one := range r.Profile.Objective.Misses {
-		misses.add(words.Number(one.OverLimit), words.Number(one.Count), Length(one.LimitSeconds), r.Clock(one.Start), one.Verb, one.Resource)
+		misses.add(words.Number(one.OverLimit), words.Number(one.Count), Length(one.LimitSeconds), r.Clock(one.Start), one.Verb, one.Resource, one.Scope)
 	}
 	misses.draw(s, "LATENCY OBJECTIVE", "without webhook and queue time")
 	if len(misses.rows) == 0 {
