@@ -196,3 +196,14 @@ func TestAnAuditEventWithOneTimeIsListedWithNoLength(t *testing.T) {
 	assert.Contains(t, screen.String(), "1 request could not be judged")
 	assert.NotContains(t, screen.String(), "calm")
 }
+
+func TestAnOldHTTPLineHasTheVerbThatRBACGivesIt(t *testing.T) {
+	for call, want := range map[string]string{
+		"GET /api/v1/pods?limit=500": "list", "GET /api/v1/pods?watch=true": "watch", "GET /api/v1/namespaces/shop": "get", "GET /healthz": "get",
+		"DELETE /api/v1/namespaces/shop/pods": "deletecollection", "DELETE /api/v1/namespaces/shop/pods/web": "delete",
+	} {
+		line := "I0305 12:00:00.000000       1 httplog.go:90] " + call + ": (1.5ms) 200 [kubectl/v1.17.2 10.0.0.1:4242]\n"
+		stdout, _, _ := runRequests(t, line, "--json", "--verb", want)
+		assert.Len(t, decodeObjects(t, stdout), 1, call)
+	}
+}

@@ -137,6 +137,16 @@ func rbacVerb(part *Part) string {
 		case "APPLY":
 			return "patch"
 		}
+		// Up to 1.21 an HTTP line shows only the method, and a later one still prints DELETE for a collection.
+		isCollection := part.Path != "" && part.Name == "" && part.Subresource == ""
+		switch {
+		case isCollection && part.Verb == http.MethodGet && part.LongRunning:
+			return "watch"
+		case isCollection && part.Verb == http.MethodGet:
+			return "list"
+		case isCollection && part.Verb == http.MethodDelete:
+			return "deletecollection"
+		}
 	}
 	// Lowering a verb allocates, so the usual ones are spared that.
 	for _, verb := range [...]string{"get", "list", "watch", "patch", "delete", "post"} {
