@@ -43,7 +43,7 @@ func (f *filterFlags) addFilterFlags(cmd *cobra.Command) {
 	}
 	add("since", "only from this `TIME`: RFC 3339, or a time of day such as 09:30")
 	add("until", "only before this `TIME`")
-	add("user", "only requests of these `USERS`; commas part several, and * stands for any text")
+	add("user", "only requests of these `USERS`, comma-separated; * stands for any text")
 	add("verb", "only requests with these `VERBS`, such as list or create,delete")
 	add("resource", "only requests for these `RESOURCES`, such as pods, pods/status or deployments.apps")
 	add("namespace", "only requests in these `NAMESPACES`")

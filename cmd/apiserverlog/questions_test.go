@@ -348,16 +348,16 @@ func checkWritesOfObject(t *testing.T, a *answer) string {
 
 func checkAuditLog(t *testing.T, a *answer) string {
 	log := a.profile().at("audit_log")
-	assert.Equal(t, bytesOf(a.events), log["bytes"])
+	assert.InDelta(t, bytesOf(a.events), log["bytes"], 0)
 	writers := groupEvents(a.events, byCall)
 	top := heaviest(writers, bytesOf)
 	assert.Equal(t, top, log.list("writers")[0].key("client", "verb", "resource"))
-	assert.Equal(t, bytesOf(writers[top]), log.list("writers")[0]["bytes"])
+	assert.InDelta(t, bytesOf(writers[top]), log.list("writers")[0]["bytes"], 0)
 
 	savings := log.list("savings")
 	require.Len(t, savings, 2)
 	assert.Equal(t, "omitStages: [RequestReceived]", savings[0]["rule"])
-	assert.Equal(t, bytesOf(where(a.events, func(e auditEvent) bool { return e.Stage == "RequestReceived" })), savings[0]["bytes"])
+	assert.InDelta(t, bytesOf(where(a.events, func(e auditEvent) bool { return e.Stage == "RequestReceived" })), savings[0]["bytes"], 0)
 	var rules []struct {
 		Level        string
 		Users, Verbs []string

@@ -28,6 +28,14 @@ func eventBy(user string) string {
 		`"requestReceivedTimestamp":"2024-03-05T12:00:00.000000Z","stageTimestamp":"2024-03-05T12:00:00.000000Z"}` + "\n"
 }
 
+func TestAnImpersonatedUserIsShownAndFound(t *testing.T) {
+	event := strings.Replace(eventBy(`"proxy"`), `"responseStatus"`, `"impersonatedUser":{"username":"bob"},"responseStatus"`, 1)
+	for user, want := range map[string]bool{"proxy": true, "bob": true, "carol": false} {
+		table, _, _ := runRequests(t, event, "--user", user)
+		assert.Equal(t, want, strings.Contains(table, "proxy as bob"), user)
+	}
+}
+
 func oracleRun(version string) (log, audit string) {
 	base := logtest.Testdata("recorded/" + version + "-oracle")
 	return base + ".log", base + ".audit.jsonl"

@@ -9,13 +9,25 @@ import (
 	"unicode/utf8"
 
 	"github.com/apiserverlog/apiserverlog/internal/report/screen"
+	"github.com/apiserverlog/apiserverlog/internal/request"
 )
 
 // maxPadded is the widest that a column grows. A longer value is not cut, but shifts the rest of its line.
 const maxPadded = 72
 
 // tableColumns are those of a request that a table has room for.
-var tableColumns = pick(requestColumns, "start", "seconds", "status", "verb", "resource", "namespace", "name", "user", "agent", "audit_id")
+var tableColumns = slices.Concat(
+	pick(requestColumns, "start", "seconds", "status", "verb", "resource", "namespace", "name"),
+	[]column{text("user", actingUser)},
+	pick(requestColumns, "agent", "audit_id"))
+
+// actingUser also names whom the user impersonated, since behind a proxy such as Rancher's that is the person.
+func actingUser(r *request.Request) string {
+	if r.Impersonated == "" {
+		return r.User
+	}
+	return r.User + " as " + r.Impersonated
+}
 
 func pick(columns []column, names ...string) []column {
 	var picked []column

@@ -75,7 +75,7 @@ func (f *Filter) Judge(r *request.Request) Result {
 	}
 	showsTarget := !r.IsUnattached()
 	return max(
-		judge(f.Users, r.User, r.Has(request.AuditEvent)),
+		f.judgeUser(r),
 		judge(f.Verbs, r.Verb, showsTarget),
 		judge(f.Namespaces, r.Namespace, showsTarget),
 		judge(f.Names, r.Object, showsTarget),
@@ -94,6 +94,14 @@ func judge(patterns Patterns, text string, isShown bool) Result {
 		return Chosen
 	}
 	return Refused
+}
+
+// judgeUser also chooses what someone else did in a user's name.
+func (f *Filter) judgeUser(r *request.Request) Result {
+	if r.Impersonated != "" && f.Users.match(r.Impersonated) {
+		return Chosen
+	}
+	return judge(f.Users, r.User, r.Has(request.AuditEvent))
 }
 
 // judgeResource lets a pattern leave out the API group, the subresource or both.
