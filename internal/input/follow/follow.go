@@ -6,7 +6,7 @@
 // One goroutine, the poll loop, owns the table of files. Each poll takes these steps:
 //
 //	scan.go       Find the files that have grown, moved, been overwritten or gone (list.go).
-//	identify.go   Decide what each new file is: new text, a copy, or the new home of a known text.
+//	identify.go   Decide what each new file is: new text, a copy, or the new home of a known text (copies.go).
 //	schedule.go   Give a turn to the files that have unread text, a few at a time.
 //	status.go     Say what keeps entries from being delivered.
 //
