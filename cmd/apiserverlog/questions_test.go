@@ -365,6 +365,6 @@ func checkAuditLog(t *testing.T, a *answer) string {
 	}
 	require.NoError(t, yaml.Unmarshal([]byte(savings[1].key("rule")), &rules))
 	assert.Equal(t, "None "+top, strings.Join(slices.Concat([]string{rules[0].Level}, rules[0].Users, rules[0].Verbs, rules[0].Resources[0].Resources), " "))
-	assert.Equal(t, bytesOf(writers[top]), savings[1]["bytes"])
+	assert.InDelta(t, bytesOf(writers[top]), savings[1]["bytes"], 0)
 	return savings[1].key("rule")
 }

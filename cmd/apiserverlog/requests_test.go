@@ -148,7 +148,7 @@ func TestBothCommandsFilterAlike(t *testing.T) {
 		figures := decodeObjects(t, mustRun(t, append([]string{"report"}, arguments...)...))[0]
 		checkFigures(t, want, figures.at("profile"))
 		slow := where(want, func(e auditEvent) bool { return e.Verb != "watch" && e.seconds() >= 0.5 })
-		assert.Equal(t, countOf(slow), figures["slow_requests"], flags)
+		assert.InDelta(t, countOf(slow), figures["slow_requests"], 0, flags)
 		assert.Len(t, figures["slowest"], min(len(slow), 20), flags)
 	}
 }
@@ -175,7 +175,7 @@ func TestFiltersNeverChangeTheDiagnosis(t *testing.T) {
 	requests := where(readAuditEvents(t, gunzip(t, path)), auditEvent.isLast)
 	for _, seconds := range []float64{0.1, 2} {
 		want := where(requests, func(e auditEvent) bool { return e.Verb != "watch" && e.seconds() >= seconds })
-		assert.Equal(t, countOf(want), report("--slow", fmt.Sprint(seconds, "s"))["slow_requests"])
+		assert.InDelta(t, countOf(want), report("--slow", fmt.Sprint(seconds, "s"))["slow_requests"], 0)
 		assert.Len(t, decodeObjects(t, mustRun(t, "requests", "--json", path, "--slow", fmt.Sprint(seconds, "s"))), len(want))
 	}
 }
