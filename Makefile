@@ -4,8 +4,10 @@ SOURCES := go.mod go.sum $(shell find cmd connector extension internal processor
 	-not -name '*_test.go' -not -path '*/testdata/*' -not -path 'internal/tools/*' -not -name '*.md')
 
 # These packages run with the race detector. It upsets the tests of other packages that count allocations or memory.
-CONCURRENT := ./cmd/... ./connector/... ./extension/... ./processor/... ./receiver/... \
+CONCURRENT := ./connector/... ./extension/... ./processor/... ./receiver/... \
 	./internal/input/... ./internal/otlp/send/... ./internal/pipeline/... ./internal/read
+# Most of the command's tests search large outputs, which takes ten times as long under the race detector. These run under it too.
+CONCURRENT_COMMAND_TESTS := 'Follow|Pipe|Interrupt|Signal|Convert|Golden'
 packages = $(patsubst $(shell go list -m)/%,./%,$(shell go list $(1)))
 SEQUENTIAL = $(filter-out $(call packages,$(CONCURRENT)),$(call packages,./...))
 
@@ -39,6 +41,7 @@ bin/apiserverlog: $(SOURCES)
 test: build
 	$(GO_TEST) $(SEQUENTIAL)
 	$(GO_TEST) $(RACE) -timeout 20m $(CONCURRENT)
+	$(GO_TEST) $(RACE) -run $(CONCURRENT_COMMAND_TESTS) ./cmd/...
 	cd internal/tools && $(GO_TEST) ./...
 	cd integration && $(GO_TEST) -count=1 -timeout 20m ./...
 

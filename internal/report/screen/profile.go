@@ -23,7 +23,7 @@ func WriteProfile(w io.Writer, r *report.Report, columns int, colour bool) error
 	loadTable(p, p.Clients, "CLIENT").draw(s, "WHO HOLDS THE SERVER LONGEST", "watches count, but add no time")
 	loadTable(p, p.Callers, "CLIENT").draw(s, "WHO CALLS MOST", "")
 	loadTable(p, p.Calls, "CALL").draw(s, "CALLS", "")
-	loadTable(p, p.Namespaces, "NAMESPACE").draw(s, "NAMESPACES", "")
+	loadTable(p, p.Namespaces, "NAMESPACE").draw(s, "NAMESPACES", "without cluster-wide requests")
 	loadTable(p, p.Servers, "SERVER").draw(s, "SERVERS", "")
 	for i := range p.Incidents {
 		drawComparison(s, r, &p.Incidents[i])
