@@ -116,12 +116,21 @@ func removeSpansOfHTTPLines(traces ptrace.Traces) {
 	}
 }
 
+// convertEachLog converts the logs apart. Given together, the command would join blocks
+// to their audit events, which the connector does only with a setting.
+func (n node) convertEachLog(t *testing.T) (output string) {
+	for name := range nodeLogs(t, 1) {
+		converted, err := exec.Command(harness.Command, "convert", filepath.Join(n.root, name)).Output()
+		require.NoError(t, err)
+		output += string(converted)
+	}
+	return output
+}
+
 // checkSameAsCommand waits until a backend has just what `apiserverlog convert` makes of the node's logs.
 func (n node) checkSameAsCommand(t *testing.T, got *backend) {
-	output, err := exec.Command(harness.Command, "convert", filepath.Join(n.root, "var", "log")).Output()
-	require.NoError(t, err)
 	want := &backend{}
-	for line := range strings.Lines(string(output)) {
+	for line := range strings.Lines(n.convertEachLog(t)) {
 		logs, err := (&plog.JSONUnmarshaler{}).UnmarshalLogs([]byte(line))
 		require.NoError(t, err)
 		require.NoError(t, want.AddLogs(t.Context(), logs))
